@@ -1,0 +1,1 @@
+"""What users declare, and the pure logic. Nothing here does I/O."""

@@ -1,0 +1,55 @@
+"""Which model an agent uses, and how to reach it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from datetime import timedelta
+from typing import Literal
+
+from remit.agents.data import Json
+from remit.errors import InvalidInput
+
+
+@dataclass(frozen=True, kw_only=True)
+class Price:
+    """US dollars per million tokens, for a private model or a negotiated rate."""
+
+    input: float
+    output: float
+    cached_input: float | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.input, self.output, self.cached_input or 0) < 0:
+            raise InvalidInput("A Price cannot be negative. Give US dollars per million tokens.")
+
+
+@dataclass(frozen=True)
+class Model:
+    """A model and its endpoint. `base_url` and `api_key` default to `OPENAI_BASE_URL` and `OPENAI_API_KEY`."""
+
+    name: str
+    _: KW_ONLY
+    base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    api: Literal["chat", "responses"] = "chat"
+    fallbacks: Sequence["Model | str"] = ()
+    """Tried in order when this model fails. A bare name uses this model's endpoint."""
+    price: Price | None = None
+    context_window: int = 128_000
+    max_output_tokens: int | None = None
+    timeout: timedelta = timedelta(minutes=5)
+    concurrency: int | None = None
+    """The most requests that one worker has open to this endpoint."""
+    settings: Mapping[str, Json] = field(default_factory=dict)
+    """More fields for the request body, such as `temperature`."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise InvalidInput('A Model needs a name, such as Model("gpt-4o").')
+        if self.api not in ("chat", "responses"):
+            raise InvalidInput(f'Model "{self.name}" has api={self.api!r}. Use "chat" or "responses".')
+        for option in ("context_window", "max_output_tokens", "concurrency"):
+            if (value := getattr(self, option)) is not None and value < 1:
+                raise InvalidInput(f'Model "{self.name}" has {option}={value}. Use a number of 1 or more.')
+        if not isinstance(self.timeout, timedelta) or not timedelta(0) < self.timeout <= timedelta(hours=1):
+            raise InvalidInput(f'The timeout of Model "{self.name}" must be a timedelta of at most one hour.')
