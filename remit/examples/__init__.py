@@ -1,0 +1,1 @@
+"""Complete teams that run as they are."""

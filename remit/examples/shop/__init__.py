@@ -1,0 +1,1 @@
+"""A shop whose support team can refund and cancel orders."""
