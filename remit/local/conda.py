@@ -21,9 +21,11 @@ PATIENCE = 30 * 60
 
 
 def cache_folder() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "remit"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute()
     # Root's home is closed to the user who will run Postgres.
-    return Path("/var/cache/remit") if is_root() and not open_to_all(cache) else cache
+    if is_root() and not (cache.exists() and open_to_all(cache)):
+        cache = Path("/var/cache")
+    return cache / "remit"
 
 
 async def install(package: str, versions: str, *, name: str, title: str) -> Path:

@@ -12,7 +12,7 @@ from remit.local.conda import install
 
 OLDEST_POSTGRES = 15
 # Older development servers lack update-with-start, or keep it behind a setting.
-OLDEST_TEMPORAL = (1, 4)
+OLDEST_TEMPORAL = (1, 28)
 NO_UPDATE_CHECK = {"TEMPORAL_VERSION_CHECK_DISABLED": "1"}
 
 # Where Debian, Red Hat and Homebrew keep the server's programs, off the PATH.
@@ -26,7 +26,7 @@ POSTGRES_HOMES = (
 
 async def find_temporal() -> Path:
     found = shutil.which("temporal")
-    if found and await _version(Path(found), r"temporal version (\d+)\.(\d+)") >= OLDEST_TEMPORAL:
+    if found and await _version(Path(found), r"\(Server (\d+)\.(\d+)") >= OLDEST_TEMPORAL:
         return Path(found).absolute()
     return await install("temporalio-cli", ">=1.4,<2", name="temporal", title="Temporal") / "temporal"
 
@@ -55,13 +55,15 @@ async def _version(program: Path, pattern: str) -> tuple[int, ...]:
     try:
         result = await asyncio.to_thread(
             subprocess.run,
-            [program, "--version"],
+            [str(program), "--version"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            text=True,
+            errors="replace",
             env=os.environ | NO_UPDATE_CHECK,
             timeout=30,
         )
     except (OSError, subprocess.TimeoutExpired):
         return ()
-    match = re.search(pattern, result.stdout.decode(errors="replace"))
+    match = re.search(pattern, result.stdout)
     return tuple(map(int, match.groups())) if match else ()

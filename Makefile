@@ -1,0 +1,53 @@
+# Needs only Python 3.11+ and make. To choose the interpreter: make test PYTHON=/path/to/python
+PYTHON ?= python3 python3.14 python3.13 python3.12 python3.11 python
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: help demo test lint bench bench-quick
+
+help:
+	@echo "make demo         Watch a team of agents try to refund twice, and fail"
+	@echo "make test         Run the tests, on a real Temporal and Postgres"
+	@echo "make lint         Check style, types and the direction of imports"
+	@echo "make bench        Measure Remit beside its peers"
+	@echo "make bench-quick  The same in short, ending with one line of JSON"
+
+demo: .venv/.runtime
+	@$(BIN)/remit demo
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	@$(BIN)/python -m benchmarks.compare
+
+bench-quick: .venv/.dev
+	@$(BIN)/python -m benchmarks.compare --quick
+
+.venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Remit into .venv" >&2
+	@$(INSTALL) -e . >&2
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing Remit and its development tools into .venv" >&2
+	@$(INSTALL) -e '.[dev]' >&2
+	@touch .venv/.runtime $@
+
+# pip is the last thing that venv writes, so an environment left half made is made again.
+$(BIN)/pip:
+	@for python in $(PYTHON); do \
+		"$$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue; \
+		"$$python" -m venv .venv >&2 && exit 0; \
+		echo "$$python could not create .venv. On Debian or Ubuntu, install python3-venv." >&2; exit 1; \
+	done; \
+	echo "Remit needs Python 3.11 or newer. Install it, or name it: make $(MAKECMDGOALS) PYTHON=/path/to/python" >&2; \
+	exit 1
