@@ -1,0 +1,70 @@
+"""How one model at one endpoint wants to be asked. A request that it rejects teaches the rest."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+
+from remit.agents.data import JsonObject
+from remit.agents.messages import Prompt
+from remit.models.failures import Rejection
+
+_UNWELCOME = re.compile(
+    "unsupported|not supported|n[o']t support|unrecogni[sz]ed|unknown|unexpected|not (permitted|allowed)"
+    "|extra[_ ](forbidden|inputs)|unavailable",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    origin: str
+    """Marks provider fields, which only the model that wrote them can take back."""
+    openai: bool
+    """OpenAI or Azure."""
+    limit_field: str
+    """Ollama ignores `max_completion_tokens` in silence, while those who dislike `max_tokens` say so."""
+    streams: bool = True
+    stream_options: bool = True
+    response_format: bool = True
+    encrypted_reasoning: bool = True
+    takes_extras: bool = True
+    short_ids: bool = False
+    needs_signature: bool = False
+    needs_reasoning: bool = False
+
+    def enforces_schema(self, prompt: Prompt) -> bool:
+        # Elsewhere a schema becomes a grammar for the whole answer, under which no tool can be called.
+        return prompt.output_schema is not None and self.response_format and (self.openai or not prompt.tools)
+
+    def system(self, prompt: Prompt) -> str:
+        if prompt.output_schema is None or (self.openai and self.response_format):
+            return prompt.system
+        schema = json.dumps(prompt.output_schema, ensure_ascii=False)
+        return f"{prompt.system}\n\nWhen you answer in text, write only JSON that fits this schema:\n{schema}"
+
+    def after(self, rejection: Rejection, body: JsonObject) -> "Dialect":
+        """The dialect that avoids this rejection, or the same one when there is none."""
+        words = rejection.words.lower()
+        if rejection.status not in (400, 422, 500) or rejection.too_long:
+            return self
+        unwelcome = bool(_UNWELCOME.search(words))
+        if "stream_options" in body and re.search("stream_options|include_usage", words):
+            return replace(self, stream_options=False)
+        if self.limit_field in body and self.limit_field in words and unwelcome:
+            other = "max_tokens" if self.limit_field == "max_completion_tokens" else "max_completion_tokens"
+            return replace(self, limit_field=other)
+        if re.search(r"response_format|json_schema|text\.format", words) and body.keys() & {"response_format", "text"}:
+            return replace(self, response_format=False)
+        if "include" in body and unwelcome and re.search(r"encrypted|\binclude\b", words):
+            return replace(self, encrypted_reasoning=False)
+        if body.get("stream") and unwelcome and re.search(r"\bstream(ing)?\b", words):
+            return replace(self, streams=False)
+        if "tool call id" in words and "length of 9" in words:  # Mistral
+            return replace(self, short_ids=True)
+        if "missing" in words and re.search("thought[_ ]signature", words):  # Gemini
+            return replace(self, needs_signature=True)
+        if "reasoning_content" in words and re.search("missing|must be passed", words):  # DeepSeek, Kimi
+            return replace(self, needs_reasoning=True)
+        if "invalid_encrypted_content" in words or (unwelcome and "messages" in words and "reasoning" in words):
+            return replace(self, takes_extras=False)
+        return self

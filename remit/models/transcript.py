@@ -1,0 +1,54 @@
+"""Makes a stored transcript valid for whichever server reads it next."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from remit.agents.data import JsonObject, digest
+from remit.agents.messages import Message
+from remit.models.dialect import Dialect
+
+PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
+
+
+class SentCall(NamedTuple):
+    id: str
+    name: str
+    arguments: str
+    fields: JsonObject
+
+
+class Sent(NamedTuple):
+    role: str
+    text: str
+    calls: Sequence[SentCall] = ()
+    call_id: str = ""
+    extra: JsonObject | None = None
+
+
+def outgoing(messages: Sequence[Message], dialect: Dialect) -> Iterator[Sent]:
+    """Call ids become unique in the request, and stay the same as the transcript grows, for prompt caches."""
+    uses: dict[str, int] = {}
+    sent_as: dict[str | None, str] = {}
+    for message in messages:
+        if message.role == "user":
+            yield Sent("user", message.text)
+        elif message.role == "tool":
+            yield Sent("tool", message.text, call_id=sent_as.get(message.call_id, message.call_id or ""))
+        # Several servers reject an assistant message with nothing in it.
+        elif message.calls or message.text.strip():
+            own = dialect.takes_extras and message.extra.get("origin") == dialect.origin
+            calls = []
+            for call in message.calls:
+                extra = call.extra if own else {}
+                id = extra.get("id", call.id)
+                uses[id] = used = uses.get(id, 0) + 1
+                fits = (len(id) == 9 and id.isalnum()) if dialect.short_ids else (own or PORTABLE_ID.fullmatch(id))
+                if used > 1 or not fits:
+                    id = digest(id, used)[:9]
+                    uses[id] = 1
+                sent_as[call.id] = id
+                name = _NOT_IN_A_NAME.sub("_", call.name)[:64] or "unnamed"
+                calls.append(SentCall(id, name, call.arguments, extra.get("fields", {})))
+            yield Sent("assistant", message.text, calls, extra=message.extra if own else None)
