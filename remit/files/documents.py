@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 
 from remit.agents.data import well_formed
 from remit.files.source import (
@@ -17,6 +16,7 @@ from remit.files.source import (
     read_bytes,
     require,
     suffix,
+    tidy,
 )
 from remit.files.word import read_docx
 
@@ -41,7 +41,7 @@ def read_text(path: FilePath) -> str:
                 raise Unreadable(f"The name ends in {suffix(path)}, but it holds text. Rename it, or save it again.")
         if not text.strip():
             raise Unreadable("The file holds no text. If it holds pictures of text, run text recognition (OCR) first.")
-        return re.sub(r"\A\s*\n", "", text).rstrip() + "\n"
+        return "\n".join(line.rstrip() for line in tidy(text).split("\n")).strip("\n") + "\n"
 
 
 def _read_pdf(raw: bytes) -> str:

@@ -11,7 +11,7 @@ from itertools import islice
 
 from remit.agents.data import Json, JsonObject
 from remit.files import table
-from remit.files.source import MAX_BYTES, FilePath, Unreadable, decode, is_zip, naming, read_bytes, suffix
+from remit.files.source import MAX_BYTES, FilePath, Unreadable, decode_data, is_zip, naming, read_bytes, suffix
 from remit.files.structured import parse_json, parse_yaml
 from remit.files.table import Line
 from remit.files.workbook import read_sheet
@@ -27,7 +27,7 @@ def read_rows(path: FilePath, *, columns: Sequence[str] = ()) -> list[JsonObject
         raw, kind = read_bytes(path), suffix(path)
         if is_zip(raw):
             return table.named_rows(read_sheet(raw, columns), columns)
-        text = decode(raw)
+        text = decode_data(raw)
         if not text.strip():
             raise Unreadable("The file is empty. Add at least one item.")
         if kind in (".yaml", ".yml"):
@@ -78,8 +78,8 @@ def _records(items: list[tuple[str, Json]], columns: Sequence[str]) -> list[Json
 
 def _delimited(text: str, columns: Sequence[str], *, tabs_first: bool) -> list[Line]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    if declared := re.match(r'"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
-        return table.collect(_split(text[declared.end() :], declared[1]))
+    if declared := re.match(r'\n?"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
+        return table.collect(_split("\n" * declared[0].count("\n") + text[declared.end() :], declared[1]))
     sample = text[:200_000]
     delimiter = max("\t,;|" if tabs_first else ",;\t|", key=lambda candidate: _fit(sample, candidate, columns))
     return table.collect(_split(text, delimiter))

@@ -6,6 +6,7 @@ import io
 import os
 import re
 import shutil
+import unicodedata
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -142,7 +143,19 @@ def decode(raw: bytes) -> str:
     if found := _CONTROL.search(text):
         line = text.count("\n", 0, found.start()) + 1
         raise Unreadable(f"The file holds binary data ({found[0]!r}). {_SAVE_AS_UTF8}", at=f"line {line}")
-    return text
+    return tidy(text)
+
+
+def tidy(text: str) -> str:
+    """Text that looks the same compares the same: accents are composed, and no-break spaces become spaces."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
+
+
+def decode_data(raw: bytes) -> str:
+    """As `decode`, less a code fence that was copied with the data. Line numbers stay as they were."""
+    text = decode(raw)
+    opening = re.match(r"```\w* *(?=\n)", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
 
 
 def _unmarked_utf16(raw: bytes) -> str | None:

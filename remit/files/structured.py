@@ -4,6 +4,7 @@ import json
 import math
 import re
 import tomllib
+import unicodedata
 from datetime import date, time
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from remit.agents.data import Json, JsonObject, problems, well_formed
-from remit.files.source import MIB, FilePath, Unreadable, decode, naming, read_bytes, suffix
+from remit.files.source import MIB, FilePath, Unreadable, decode_data, naming, read_bytes, suffix
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -49,12 +50,12 @@ def _read(path: FilePath) -> Json:
     raw = read_bytes(path)
     if suffix(path) not in parsers:
         raise Unreadable("The name does not tell the format. End it in .toml, .yaml, .yml or .json.")
-    return parsers[suffix(path)](decode(raw))
+    return parsers[suffix(path)](decode_data(raw))
 
 
 def _plain(value: Json) -> Json:
     if isinstance(value, str):
-        return well_formed(value)
+        return unicodedata.normalize("NFC", well_formed(value))
     if isinstance(value, dict):
         return {well_formed(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -91,6 +92,10 @@ def parse_json(text: str, *, line: int | None = None) -> Json:
         return _plain(json.loads(text, object_pairs_hook=_unique))
     except json.JSONDecodeError as error:
         cause = f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+        if text.startswith(("//", "/*", "#"), error.pos):
+            cause += " Remove the comment."
+        elif text[: error.pos].rstrip().endswith(",") and text.startswith(("]", "}"), error.pos):
+            cause += " Remove the comma after the last item."
         raise Unreadable(cause, at=f"line {line or error.lineno}") from None
     except ValueError:
         raise Unreadable("A number has too many digits. Put it in quotes.", at=at) from None

@@ -12,6 +12,9 @@ MAX_ROWS = 200_000
 MAX_CELLS = 5_000_000
 HEADER_WITHIN = 50
 
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_UNIT = re.compile(r"[$€£¥%]|USD|EUR|GBP|\(.{1,12}\)|\[.{1,12}\]")
+
 
 class Line(NamedTuple):
     at: str
@@ -46,7 +49,8 @@ def collect(lines: Iterable[Line]) -> list[Line]:
     for line in lines:
         if any(line.cells) or (kept and any(kept[-1].cells)):
             kept.append(line)
-        cells += len(line.cells) or 1
+        # Blank lines count too, or millions of them would be read before any limit was met.
+        cells += len(line.cells) or 4
         check_size(len(kept) - 1, cells)
     return kept
 
@@ -68,6 +72,9 @@ def missing_columns(names: Iterable[str], columns: Sequence[str], at: str) -> Un
 def _header_by_shape(head: Sequence[Line]) -> int:
     """Titles are lone cells above a wider table, or narrower lines that a blank one sets apart from it."""
     start = next((index for index, line in enumerate(head) if line.filled > 1), 0)
+    # A lone lower-case word heads a single column, whose text may hold unquoted commas.
+    if start == 1 and len(head[0].cells) == 1 and re.fullmatch("[a-z_]+", head[0].cells[0]):
+        return 0
     filled = [line.filled for line in head[start:] if line.filled]
     if start and sum(count > 1 for count in filled) * 2 <= len(filled):
         return 0
@@ -87,6 +94,16 @@ def _find_header(lines: Sequence[Line], columns: Sequence[str]) -> int:
     return best
 
 
+def _refuse_captions(body: Sequence[Line]) -> None:
+    """A row of units or totals would pass for an item. Dropping it would be a guess, so its owner decides."""
+    first, last = body[0], body[-1]
+    if not first.cells[0] and all(_UNIT.fullmatch(cell) for cell in first.cells if cell):
+        raise Unreadable("The row holds units, not an item. Remove it.", at=first.at)
+    label, *rest = filter(None, last.cells)
+    if rest and _TOTAL.fullmatch(label) and all(re.fullmatch(r"[\d\W]+", cell) for cell in rest):
+        raise Unreadable("The row holds totals, not an item. Remove it.", at=last.at)
+
+
 def named_rows(lines: Sequence[Line], columns: Sequence[str]) -> list[JsonObject]:
     if not lines:
         raise Unreadable("The file is empty. It needs a header row, then one row for each item.")
@@ -95,6 +112,8 @@ def named_rows(lines: Sequence[Line], columns: Sequence[str]) -> list[JsonObject
     body = [line for line in lines[start + 1 :] if any(line.cells) and line.cells != header.cells]
     width = max(index for index, cell in enumerate(header.cells, 1) if cell)
     check_size(len(body), len(body) * width)
+    if len(body) > 1:
+        _refuse_captions(body)
 
     places: dict[str, int] = {}
     for index, cell in enumerate(header.cells[:width]):

@@ -11,7 +11,7 @@ from itertools import repeat
 from typing import Any
 
 from remit.files import table
-from remit.files.source import Unreadable, damaged_as, require, unpack
+from remit.files.source import Unreadable, damaged_as, require, tidy, unpack
 from remit.files.table import Line
 
 _KIND = "an xlsx workbook"
@@ -85,4 +85,4 @@ def _text(cell: Any) -> str:
         return value.date().isoformat() if value.time() == time() else value.isoformat()
     if isinstance(value, date | time):
         return value.isoformat()
-    return re.sub(r"(_x000D_|\r)\n?", "\n", str(value)).strip()
+    return re.sub(r"(_x000D_|\r)\n?", "\n", tidy(str(value))).strip()

@@ -41,7 +41,7 @@ def text_of(document, folder):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_text_is_the_same_in_any_encoding(tmp_path, encoding):
-    (tmp_path / "c.md").write_text("\n# Café\n\n§ 1 “Fees” are €5.", encoding, newline="\r\n")
+    (tmp_path / "c.md").write_text("\n# Café \n\n§\xa01 “Fees” are €5.", encoding, newline="\r\n")
     assert read_text(tmp_path / "c.md") == "# Café\n\n§ 1 “Fees” are €5.\n"
 
 

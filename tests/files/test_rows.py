@@ -44,6 +44,8 @@ def workbook(folder, formats=(), **sheets):
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r", "\r\r\n")),
         SEMICOLONS,
         SEMICOLONS.replace(";", "\t"),
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("é", "e\u0301").replace(" €", "\xa0€"),
         "sep=;\n" + SEMICOLONS,
         "Tickets, March\n\n" + SEMICOLONS,
         "Open tickets,\n" + CLEAN,
@@ -68,6 +70,8 @@ def test_a_list_is_read_bare_or_under_one_name(tmp_path, name, data):
     ("content", "message"),
     [
         ("", "empty"),
+        (CLEAN + "Total,12.50\n", "line 5: The row holds totals"),
+        ("ticket_id,body\n,(text)\n1,a\n", "line 2: The row holds units"),
         ("ticket_id,text\n1,a\n", 'line 1: There is no column "body".*ticket_id, text'),
         ("ticket_id,body,Body\n", 'line 1: Two columns are both called "body"'),
         (CLEAN + "9,one, two\n", "line 5: The row has a value beyond"),
@@ -86,6 +90,11 @@ def test_a_list_is_read_bare_or_under_one_name(tmp_path, name, data):
 def test_a_bad_file_is_refused_with_its_line_and_cause(tmp_path, content, message):
     with pytest.raises(InvalidInput, match=rf"t\.csv.*{message}"):
         read_rows(save(tmp_path, content), columns=COLUMNS)
+
+
+def test_a_single_column_with_unquoted_commas_is_not_taken_for_a_titled_table(tmp_path):
+    with pytest.raises(InvalidInput, match="line 2: The row has a value beyond"):
+        read_rows(save(tmp_path, "body\nHello, help\nLate, again\n"))
 
 
 cells = st.text('ab,;\t|"\né', min_size=1, max_size=8).filter(lambda cell: cell == cell.strip())

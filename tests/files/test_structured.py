@@ -55,7 +55,7 @@ def test_yaml_merges_may_be_overridden(tmp_path):
         ("p.json", '{"a": {"b": 1, "b": 2}}', '"b" appears twice'),
         ("p.yaml", "a: 1\na: 2", 'line 2: The key "a" appears twice'),
         ("p.toml", "a = 1\na = 2\n", "line 2"),
-        ("p.json", '{"a": 1,\n}', "not valid JSON"),
+        ("p.json", '{"a": 1,\n}', "not valid JSON.*comma"),
         ("p.json", '{"a": NaN}', "finite"),
         ("p.yaml", "a:\n\tb: 1", "line 2: This is not valid YAML"),
         ("p.yaml", "a: !!python/name:os.getcwd ''", "not supported"),
