@@ -28,6 +28,9 @@ class Dialect:
     response_format: bool = True
     encrypted_reasoning: bool = True
     takes_extras: bool = True
+    stale_extras: bool = False
+    """The server can no longer read what it signed. That is one transcript's trouble, and is not remembered."""
+    alternates: bool = False
     short_ids: bool = False
     needs_signature: bool = False
     needs_reasoning: bool = False
@@ -65,6 +68,10 @@ class Dialect:
             return replace(self, needs_signature=True)
         if "reasoning_content" in words and re.search("missing|must be passed", words):  # DeepSeek, Kimi
             return replace(self, needs_reasoning=True)
-        if "invalid_encrypted_content" in words or (unwelcome and "messages" in words and "reasoning" in words):
+        if re.search("roles must alternate|role 'user' after role 'tool'", words):  # Mistral's and Gemma's templates
+            return replace(self, alternates=True)
+        if re.search("invalid_encrypted_content|(invalid|corrupted).{0,12}signature", words):
+            return replace(self, stale_extras=True)
+        if unwelcome and "messages" in words and "reasoning" in words:
             return replace(self, takes_extras=False)
         return self

@@ -1,13 +1,14 @@
 """An answer as it arrives through either API, and its repair into one that any server takes back."""
 
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, NoReturn
+from typing import Literal
 
 from remit.agents.data import Json, JsonObject, clip, digest, well_formed, well_formed_json
 from remit.agents.messages import CHARS_PER_TOKEN, Message, Prompt, ToolCall
-from remit.models.failures import Failure
+from remit.models.failures import TRY_LATER, Failure
 from remit.models.transcript import PORTABLE_ID
 from remit.models.wire import encode, mend
 
@@ -42,18 +43,20 @@ class Draft:
         self.started = False
         self._counts: dict[str, int] = {}
         self._on_text = on_text
-        self._half = ""
+        self._unshown = ""
 
     def say(self, text: str) -> None:
-        if not text:
-            return
-        self.text.append(text)
-        if self._on_text is not None:
-            text, self._half = self._half + text, ""
-            if "\ud800" <= text[-1] <= "\udbff":
-                text, self._half = text[:-1], text[-1]
-            if text:
-                self._on_text(mend(text))
+        if text:
+            self.text.append(text)
+            self._unshown += text
+
+    def show(self) -> None:
+        """Pass on the new text, holding back the first half of a character that was cut in two."""
+        text, self._unshown = self._unshown, ""
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._unshown = text[:-1], text[-1]
+        if text and self._on_text is not None:
+            self._on_text(mend(text))
 
     def count(self, usage: Json) -> None:
         """Later figures replace earlier ones: a server that repeats usage sends running totals."""
@@ -88,12 +91,7 @@ class Draft:
 
     def finish(self, origin: str) -> tuple[Message, Ending]:
         if self.ending is None:
-            raise Failure(
-                "stopped before the end of its answer",
-                "Try again later, or give the Model a fallback.",
-                retryable=True,
-                billed=True,
-            )
+            raise Failure("stopped before the end of its answer", TRY_LATER, retryable=True, billed=True)
         if self.refusal or self.ending == "refused":
             return Message(role="assistant", text=mend(self.refusal) or FILTERED), "refused"
         calls: dict[str, ToolCall] = {}
@@ -116,12 +114,12 @@ class Draft:
 
 def read_arguments(text: str, *, cut_off: bool = False) -> tuple[str, str | None]:
     """The text of a JSON object, and a problem if the model wrote none. Nothing is guessed: this may move money."""
-    # Twice more than needed, for servers that encode the arguments again.
+    # Some servers encode the arguments a second time, and a gateway may add a third.
     for _ in range(3):
         if text.strip() in ("", "null") and not cut_off:
             return "{}", None
         try:
-            value = json.loads(text, parse_constant=_no_constant, object_pairs_hook=_no_repeats)
+            value = json.loads(text, parse_float=_finite, parse_constant=_finite, object_pairs_hook=_no_repeats)
             if isinstance(value, dict) and "\\u" in text and (mended := well_formed_json(value)) is not value:
                 text = json.dumps(mended, ensure_ascii=False, allow_nan=False)
         except (ValueError, RecursionError) as error:
@@ -151,8 +149,10 @@ def refusal_of(content: Json) -> str:
     return "".join(text_of(part.get("refusal")) for part in parts if isinstance(part, dict))
 
 
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number
 
 
 def _no_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:

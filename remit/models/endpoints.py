@@ -4,11 +4,12 @@ import asyncio
 import os
 import re
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from remit.agents.data import Json, JsonObject, digest
+from remit.agents.data import JsonObject, digest
 from remit.agents.messages import Answer, Prompt, Usage
 from remit.agents.model import Model
 from remit.models.address import OPENAI, Address, parse
@@ -17,8 +18,9 @@ from remit.models.dialect import Dialect
 from remit.models.draft import Draft
 from remit.models.failures import Failure, Rejection, one_line
 from remit.models.prices import cost_at, load_prices
+from remit.models.reading import read_answer
 from remit.models.responses import Responses
-from remit.models.wire import EventParser, decode, encode
+from remit.models.wire import encode
 
 if TYPE_CHECKING:
     from remit.models.connection import Connection
@@ -100,7 +102,7 @@ class Endpoints:
             api = Chat(draft) if model.api == "chat" else Responses(draft)
             body = _body(api, model, prompt, dialect, stream=stream and dialect.streams)
             try:
-                await _read(connection.post(api.path, _encoded(body), model.headers), api, draft)
+                await read_answer(connection.post(api.path, _encoded(body), model.headers), api, draft)
             except Rejection as rejection:
                 if rejection.filtered:
                     draft.ending, draft.refusal = "refused", one_line(rejection.said, 1000)
@@ -110,9 +112,8 @@ class Endpoints:
                 if draft.started or dialect in tried:
                     raise
             else:
-                # Reasoning that could not be read back is one transcript's trouble, not the model's.
-                if key not in self._dialects or (tried and (dialect.takes_extras or model.api == "chat")):
-                    self._dialects[key] = dialect
+                if tried or key not in self._dialects:
+                    self._dialects[key] = replace(dialect, stale_extras=False)
                 return dialect.origin
 
 
@@ -182,44 +183,6 @@ def _encoded(body: JsonObject) -> bytes:
         return encode(body)
     except (TypeError, ValueError) as error:
         raise Failure(f"cannot be sent this request: {error}", "Keep the Model's settings to JSON values.") from None
-
-
-async def _read(chunks: AsyncGenerator[bytes], api: Chat | Responses, draft: Draft) -> None:
-    """The first byte tells JSON from an event stream: servers ignore `stream`, and mislabel what they send."""
-    head: list[bytes] = []
-    first = b""
-    parser = EventParser()
-    try:
-        async with aclosing(chunks):
-            async for chunk in chunks:
-                first = first or chunk.lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
-                if not first or first not in b"deir:":
-                    head.append(chunk)
-                    continue
-                for event in parser.feed(chunk):
-                    _take(api.event, event)
-    except Failure as failure:
-        # A connection that drops after the last word has still delivered the answer.
-        if isinstance(failure, Rejection) or not failure.retryable or draft.ending is None:
-            raise
-        return
-    if first and first in b"deir:":
-        for event in parser.end():
-            _take(api.event, event)
-    else:
-        _take(api.whole, decode(b"".join(head)))
-
-
-def _take(read: Callable[[JsonObject], None], value: Json) -> None:
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]
-    try:
-        if isinstance(value, dict):
-            return read(value)
-    except (AttributeError, KeyError, TypeError):
-        pass
-    way_out = "Check the Model's api, and its base_url, which usually ends in /v1."
-    raise Failure(f"sent something that is not a model's answer: {str(value)[:2000]!r}", way_out, retryable=True)
 
 
 def _usage(model: Model, address: Address, prompt: Prompt, draft: Draft) -> Usage:

@@ -10,8 +10,10 @@ from remit.agents.data import Json, clip
 from remit.agents.messages import Usage
 from remit.errors import RemitError
 
+TRY_LATER = "Try again later, or give the Model a fallback."
+
 _TOO_LONG = re.compile(
-    r"context[ _]length[ _]exceeded|exceed_context_size|request_too_large|string_above_max_length"
+    r"context[ _]length[ _]exceeded|exceed_context_size|request_too_large|max_tokens must be at least 1, got -"
     r"|maximum (context|prompt|model|sequence) length|(prompt|input|request|messages?) (is |are |was )?too long"
     r"|(exceed|longer than|greater than|larger than|overflow).{0,60}context[ _-](length|window|size|limit)"
     r"|context[ _-](length|window|size|limit).{0,60}(exceed|is only|overflow|too small)"
@@ -111,7 +113,7 @@ def _way_out(status: int) -> str:
     if status == 429:
         return "Try again later, or lower the Model's concurrency."
     if status in (408, 409) or status >= 500:
-        return "Try again later, or give the Model a fallback."
+        return TRY_LATER
     return "Check that this server supports the Model's settings and the agent's tools."
 
 

@@ -1,7 +1,7 @@
 """Makes a stored transcript valid for whichever server reads it next."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from remit.agents.data import JsonObject, digest
@@ -27,8 +27,26 @@ class Sent(NamedTuple):
     extra: JsonObject | None = None
 
 
-def outgoing(messages: Sequence[Message], dialect: Dialect) -> Iterator[Sent]:
+def outgoing(messages: Sequence[Message], dialect: Dialect) -> Iterable[Sent]:
+    sent = _portable(messages, dialect)
+    return _alternating(sent) if dialect.alternates else sent
+
+
+def _alternating(messages: Iterable[Sent]) -> list[Sent]:
+    turns: list[Sent] = []
+    for sent in messages:
+        last = turns[-1].role if turns else None
+        if sent.role == last != "tool":
+            sent = sent._replace(text=f"{turns.pop().text}\n\n{sent.text}")
+        elif (last, sent.role) == ("tool", "user"):
+            turns.append(Sent("assistant", "..."))
+        turns.append(sent)
+    return turns
+
+
+def _portable(messages: Sequence[Message], dialect: Dialect) -> Iterator[Sent]:
     """Call ids become unique in the request, and stay the same as the transcript grows, for prompt caches."""
+    takes_extras = dialect.takes_extras and not dialect.stale_extras
     uses: dict[str, int] = {}
     sent_as: dict[str | None, str] = {}
     for message in messages:
@@ -38,7 +56,7 @@ def outgoing(messages: Sequence[Message], dialect: Dialect) -> Iterator[Sent]:
             yield Sent("tool", message.text, call_id=sent_as.get(message.call_id, message.call_id or ""))
         # Several servers reject an assistant message with nothing in it.
         elif message.calls or message.text.strip():
-            own = dialect.takes_extras and message.extra.get("origin") == dialect.origin
+            own = takes_extras and message.extra.get("origin") == dialect.origin
             calls = []
             for call in message.calls:
                 extra = call.extra if own else {}

@@ -37,6 +37,7 @@ class EventParser:
     def __init__(self) -> None:
         self._line: list[bytes] = []
         self._data = b""
+        self.done = False
 
     def feed(self, chunk: bytes) -> list[Json]:
         self._line.append(chunk)
@@ -57,7 +58,10 @@ class EventParser:
         field, _, value = line.removeprefix(b"\xef\xbb\xbf").partition(b":")
         if field == b"error":  # llama.cpp
             return {"error": decode(value)}
-        if field != b"data" or value.strip() == b"[DONE]":
+        if field != b"data":
+            return None
+        if value.strip() == b"[DONE]":
+            self.done = True
             return None
         # An event is taken as soon as it parses, since some servers leave out the blank line after it.
         self._data += value

@@ -44,7 +44,7 @@ class ScriptedAnswer:
         }
 
     def chat_events(self, *, with_usage: bool) -> Iterator[JsonObject]:
-        head = self.chat() | {"object": "chat.completion.chunk"}
+        head: JsonObject = self.chat() | {"object": "chat.completion.chunk"}
         (choice,), usage = head.pop("choices"), head.pop("usage")
         field = "refusal" if self.step.ending == "refused" else "content"
         deltas: list[JsonObject] = [{"role": "assistant", **self.step.extra}]
@@ -97,7 +97,7 @@ class ScriptedAnswer:
 
     def response_events(self) -> Iterator[JsonObject]:
         whole = self.response()
-        opening = {**whole, "status": "in_progress", "output": [], "usage": None}
+        opening: JsonObject = {**whole, "status": "in_progress", "output": [], "usage": None}
         events: list[JsonObject] = [{"type": "response.created", "response": opening}]
         for index, item in enumerate(whole["output"]):
             at = {"output_index": index, "item_id": item["id"]}

@@ -95,7 +95,7 @@ def as_step(given: object) -> Step | HttpError:
         return given
     if isinstance(given, str):
         return Step(given)
-    calls = given if isinstance(given, Sequence) else [given]
+    calls: Sequence[Json] = given if isinstance(given, Sequence) else [given]
     if not all(isinstance(each, Call) for each in calls):
         raise TypeError(f"{given!r} is not a step. Use say(), call(), a list of calls, report() or fail().")
     return Step(calls=calls)
