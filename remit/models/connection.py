@@ -50,11 +50,10 @@ class Connection:
         except openai.APIStatusError as error:
             rejected = error.response
             raise Rejection(rejected.status_code, decode(rejected.content), rejected.headers) from None
-        except aiohttp.ClientConnectorCertificateError as error:
-            raise Failure(f"has an untrusted certificate: {error.certificate_error}", _TRUST) from None
-        except (openai.APIConnectionError, httpx2.InvalidURL, *_BROKEN) as error:
-            way_out = "Check that the server is running, and the Model's base_url or OPENAI_BASE_URL."
-            raise Failure(f"could not be reached: {_reason(error)}", way_out, retryable=True) from None
+        except openai.APIConnectionError as error:
+            raise _unreachable(error.__cause__ or error) from None
+        except (httpx2.InvalidURL, *_BROKEN) as error:
+            raise _unreachable(error) from None
         assert isinstance(response, httpx2.Response)
         answer: aiohttp.ClientResponse = response.extensions["aiohttp"]
         size = 0
@@ -145,6 +144,13 @@ def _proxy_for(address: Address) -> str | None:
     proxies = urllib.request.getproxies()
     proxy = proxies.get(scheme.rstrip(":")) or proxies.get("all")
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"
+
+
+def _unreachable(error: BaseException) -> Failure:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Failure(f"has an untrusted certificate: {error.certificate_error}", _TRUST)
+    way_out = "Check that the server is running, and the Model's base_url or OPENAI_BASE_URL."
+    return Failure(f"could not be reached: {_reason(error)}", way_out, retryable=True)
 
 
 def _reason(error: BaseException) -> str:
