@@ -99,7 +99,7 @@ class Endpoints:
         dialect = self._dialects.get(key) or _first_dialect(model, address)
         tried = []
         while True:
-            api = Chat(draft) if model.api == "chat" else Responses(draft)
+            api = Chat(draft) if model.api == "chat" else Responses(draft, model.max_output_tokens)
             body = _body(api, model, prompt, dialect, stream=stream and dialect.streams)
             try:
                 await read_answer(connection.post(api.path, _encoded(body), model.headers), api, draft)

@@ -18,7 +18,8 @@ class Responses:
 
     path = "responses"
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, limit: int | None) -> None:
+        self._limit = limit
         self._draft = draft
         self._items: list[JsonObject] = []
 
@@ -73,6 +74,9 @@ class Responses:
         else:
             for call in draft.calls:
                 call.fields.pop("id", None)
+        # llama.cpp calls an answer completed even when the limit stopped it.
+        if self._limit and (body.get("usage") or {}).get("output_tokens") == self._limit:
+            status = "incomplete"
         reason = (body.get("incomplete_details") or {}).get("reason")
         draft.ending = "complete" if status == "completed" else "refused" if reason == "content_filter" else "cut_off"
 

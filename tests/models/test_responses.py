@@ -92,3 +92,10 @@ async def test_a_stream_without_its_last_event_is_an_error_with_usage(wire, last
     with pytest.raises(ModelError) as caught:
         await wire.stream({"type": "response.output_text.delta", "delta": "Half of"}, last, api="responses")
     assert caught.value.retryable and caught.value.usage.estimated
+
+
+@pytest.mark.parametrize(("used", "ending"), [(15, "complete"), (16, "cut_off")])
+async def test_a_completed_response_that_used_its_whole_limit_is_cut_off(wire, used, ending):
+    body = {"status": "completed", "output": [said("Half")], "usage": {"input_tokens": 9, "output_tokens": used}}
+    assert (await wire.ask(body, api="responses", max_output_tokens=16)).ending == ending
+    assert wire.bodies[0]["max_output_tokens"] == 16
