@@ -15,6 +15,12 @@ from collections.abc import Awaitable, Callable
 from benchmarks.compare.contenders import shop
 
 
+class _Commands(asyncio.StreamReaderProtocol):
+    def eof_received(self) -> bool:
+        # The harness has gone and taken the servers with it, so a conversation under way would wait for ever.
+        os._exit(1)
+
+
 async def _converse(
     send: Callable[[str, str], Awaitable[str]], messages: dict[str, str], at_once: int
 ) -> dict[str, object]:
@@ -46,11 +52,10 @@ async def main() -> None:
         print(json.dumps(value), file=answers, flush=True)
 
     commands = asyncio.StreamReader()
-    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(commands), sys.stdin)
+    await asyncio.get_running_loop().connect_read_pipe(lambda: _Commands(commands), sys.stdin)
     module = importlib.import_module(f"benchmarks.compare.contenders.{sys.argv[1]}")
     answer({})
-    if not await commands.readline():
-        return
+    await commands.readline()
     async with shop.opened(), module.start() as runtime:
         answer({"task_queue": runtime.task_queue})
         async for line in commands:
