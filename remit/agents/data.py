@@ -6,6 +6,7 @@ import re
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import to_jsonable_python
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
@@ -30,9 +31,16 @@ def well_formed(text: str) -> str:
 
 
 def well_formed_json(value: Json) -> Json:
-    text = json.dumps(value, ensure_ascii=False)
-    mended = well_formed(text)
-    return value if mended == text else json.loads(mended)
+    """The same, throughout a value. NaN and the infinities, which JSON cannot spell, become text."""
+    return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=str)
+
+
+def jsonable(value: object) -> Json:
+    """Whatever users' code returned, as JSON. It never raises: an effect that happened must be recorded as such."""
+    try:
+        return well_formed_json(to_jsonable_python(value, fallback=str, inf_nan_mode="strings", by_alias=True))
+    except Exception:
+        return well_formed(ascii(value))
 
 
 def digest(*parts: Json) -> str:

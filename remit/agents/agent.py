@@ -1,0 +1,76 @@
+"""An agent: a boundary, some tools and a brake."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from remit.agents.model import Model
+from remit.agents.signature import check_name
+from remit.agents.tools import Capability, Toolbox
+from remit.errors import InvalidInput
+
+REPORT = "report"
+CHECK_LEDGER = "check_ledger"
+
+
+def check_unique(owner: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if name in (REPORT, CHECK_LEDGER):
+            raise InvalidInput(f'{owner} uses the name "{name}", which is one of Remit\'s own tools. Rename it.')
+        if count > 1:
+            raise InvalidInput(f'{owner} has a duplicate name: "{name}" is used {count} times. Rename all but one.')
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Agent:
+    """A model with a boundary. `does`, `does_not` and `instructions` may name the team's params as `{name}`."""
+
+    name: str
+    does: str
+    does_not: str
+    instructions: str = ""
+    tools: Sequence[Capability | Toolbox] = ()
+    model: Model | str | None = None
+    output: type[BaseModel] | None = None
+    max_iterations: int = 10
+
+    def __post_init__(self) -> None:
+        title = f'Agent "{check_name("an agent", self.name)}"'
+        for field in ("does", "does_not"):
+            value = getattr(self, field)
+            if not isinstance(value, str) or not value.strip():
+                raise InvalidInput(
+                    f"{title} has no boundary: {field} is empty. Say in a sentence what it {field.replace('_', ' ')}."
+                )
+        if not isinstance(self.max_iterations, int) or self.max_iterations < 1:
+            raise InvalidInput(f"{title} has max_iterations={self.max_iterations!r}. Use a whole number of 1 or more.")
+        if self.output is not None and not (isinstance(self.output, type) and issubclass(self.output, BaseModel)):
+            raise InvalidInput(f"The output of {title} must be a Pydantic model class.")
+        if not isinstance(self.model, Model | str | None):
+            raise InvalidInput(f"The model of {title} must be a name or a remit.Model.")
+        if not isinstance(self.tools, Iterable):
+            raise InvalidInput(f"The tools of {title} must be a list.")
+        object.__setattr__(self, "tools", tuple(self.tools))
+        for held in self.tools:
+            self._check_tool(title, held)
+        check_unique(title, (held.name for held in self.capabilities))
+
+    @staticmethod
+    def _check_tool(title: str, held: object) -> None:
+        if isinstance(held, Agent):
+            raise InvalidInput(
+                f'{title} lists the agent "{held.name}" as a tool. '
+                f'Specialists cannot delegate; add "{held.name}" to the team\'s specialists.'
+            )
+        if not isinstance(held, Capability | Toolbox):
+            name = getattr(held, "__name__", None) or getattr(held, "name", held)
+            raise InvalidInput(
+                f'{title} lists "{name}", which is not a tool. Mark a read with @tool and a write with @effect; '
+                "a flow goes in the team's specialists."
+            )
+
+    @property
+    def capabilities(self) -> list[Capability]:
+        return [held for held in self.tools if isinstance(held, Capability)]

@@ -1,0 +1,134 @@
+"""What a model's answer means: calls to run, a finished piece of work, or something to put right."""
+
+import json
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+
+from remit.agents import limits
+from remit.agents.agent import CHECK_LEDGER, REPORT, Agent
+from remit.agents.briefing import Assignment
+from remit.agents.data import Json, clip, problems
+from remit.agents.effects import Write
+from remit.agents.flow import Flow
+from remit.agents.ids import call_id
+from remit.agents.messages import Answer, ToolCall
+from remit.agents.results import ReportStatus
+from remit.agents.seat import Seat
+from remit.agents.steps import Call, CallKind, Stop
+from remit.agents.tools import Tool
+from remit.errors import InvalidInput
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finished:
+    text: str
+    status: ReportStatus = "done"
+    unknowns: tuple[str, ...] = ()
+    diagnostics: str | None = None
+    output: Json = None
+    reason: str = "answered"
+
+
+@dataclass(frozen=True)
+class Repair:
+    problem: str
+    reason: str = "invalid_output"
+
+
+def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finished | Repair | Stop | tuple[Call, ...]:
+    message = answer.message
+    if answer.ending == "refused":
+        return Stop(status="failed", reason="refusal", detail=f"The model declined: {clip(message.text, 500)}")
+    if len(message.calls) > limits.CALLS_PER_TURN:
+        return Repair(f"None of these {len(message.calls)} calls ran. The limit is {limits.CALLS_PER_TURN} in a turn.")
+    if answer.ending == "cut_off":
+        return Repair("Your answer was cut off at the length limit, and nothing in it ran. Be briefer.", "cut_off")
+    if not seat.orchestrates and message.calls and all(call.name == REPORT for call in message.calls):
+        first = message.calls[0]
+        return Repair(first.problem) if first.problem else _report(seat, first.arguments)
+    if message.calls:
+        return tuple(_call(seat, call, run_id, turn, position, head) for position, call in enumerate(message.calls))
+    return _text(seat, message.text)
+
+
+def _text(seat: Seat, text: str) -> Finished | Repair:
+    if not text.strip():
+        return Repair("Your answer was empty. Answer, or call a tool.")
+    if len(text) > limits.ARGUMENT_CHARS:
+        return Repair(f"Your answer is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
+    if seat.agent.output is None:
+        return Finished(text=text)
+    if not seat.orchestrates:
+        return Repair('Finish by calling the tool "report", with your result as its "output".')
+    try:
+        output = seat.agent.output.model_validate_json(text.strip().strip("`").removeprefix("json"))
+    except ValidationError as error:
+        return Repair(f"Your answer does not fit the schema. {problems(error)}")
+    return Finished(text=text, output=output.model_dump(mode="json", by_alias=True))
+
+
+def _report(seat: Seat, arguments: str) -> Finished | Repair:
+    if len(arguments) > limits.ARGUMENT_CHARS:
+        return Repair(f"The report is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
+    try:
+        filed = seat.report_type.model_validate_json(arguments)
+    except ValidationError as error:
+        return Repair(f"Invalid report. {problems(error)}")
+    output = filed.model_dump(mode="json", by_alias=True).get("output")
+    if seat.agent.output and filed.status == "done" and output is None:
+        return Repair('Invalid report. output: required when the status is "done".')
+    return Finished(
+        text=filed.summary,
+        status=filed.status,
+        unknowns=tuple(filed.unknowns),
+        diagnostics=filed.diagnostics or None,
+        output=output,
+        reason="reported",
+    )
+
+
+def _call(seat: Seat, asked: ToolCall, run_id: str, turn: int, position: int, head: str) -> Call:
+    arguments = json.loads(asked.arguments)
+    identity = call_id(run_id, turn, position, asked.name, arguments)
+    try:
+        kind, label, seconds = _plan(seat, asked, arguments)
+    except InvalidInput as error:
+        return Call(id=identity, name=clip(asked.name, 64), kind="error", position=position, label=str(error))
+    small = len(asked.arguments) <= limits.INLINE_CHARS
+    return Call(
+        id=identity,
+        name=asked.name,
+        kind=kind,
+        position=position,
+        arguments=arguments if small else None,
+        head=None if small else head,
+        label=clip(label, 300),
+        seconds=seconds,
+    )
+
+
+def _plan(seat: Seat, asked: ToolCall, arguments: Json) -> tuple[CallKind, str, float]:
+    if asked.problem:
+        raise InvalidInput(asked.problem)
+    if len(asked.arguments) > limits.ARGUMENT_CHARS:
+        raise InvalidInput(f"The arguments are over the limit of {limits.ARGUMENT_CHARS:,} characters.")
+    if asked.name == REPORT and not seat.orchestrates:
+        raise InvalidInput('Call "report" alone, once you have read the results of your other calls.')
+    if asked.name == CHECK_LEDGER and seat.writes:
+        return "tool", "", Tool.timeout.total_seconds()
+    match seat.callable.get(asked.name):
+        case Tool() as tool:
+            return "tool", "", tool.timeout.total_seconds()
+        case Write() as write:
+            return "effect", "", write.wait.total_seconds()
+        case Flow() as flow:
+            flow.parse(flow.input_from(arguments))
+            return "flow", asked.arguments, 0
+        case Agent():
+            try:
+                return "agent", Assignment.model_validate(arguments).task, 0
+            except ValidationError as error:
+                raise InvalidInput(f"Invalid arguments. {problems(error)}") from None
+    known = ", ".join(spec.name for spec in seat.tools) or "none"
+    raise InvalidInput(f'Unknown tool "{clip(asked.name, 64)}". Your tools: {known}.')

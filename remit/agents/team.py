@@ -1,0 +1,130 @@
+"""A team: who is in it, what they hold, and the limits over all of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+from remit.agents.agent import Agent, check_unique
+from remit.agents.effects import Write
+from remit.agents.flow import Flow
+from remit.agents.ids import task_queue
+from remit.agents.params import fill
+from remit.agents.signature import check_duration, check_name
+from remit.agents.tools import Capability
+from remit.errors import InvalidInput
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """The most that one conversation or flow run may spend, over every level."""
+
+    usd: float | None = None
+    tokens: int | None = None
+    model_calls: int | None = None
+
+    def __post_init__(self) -> None:
+        given = [limit for limit in (self.usd, self.tokens, self.model_calls) if limit is not None]
+        if not given or not all(limit >= 0 for limit in given):
+            raise InvalidInput("A Budget needs usd, tokens or model_calls, each zero or more.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Team:
+    """An orchestrator with its specialists, or flows, or both. One team is served on one task queue."""
+
+    name: str
+    orchestrator: Agent | None = None
+    specialists: Sequence[Agent | Flow] = ()
+    flows: Sequence[Flow] = ()
+    effects: Sequence[Write] = ()
+    """Effects that no agent holds: a decision's tickets, or ones for `client.request`."""
+    params: BaseModel | None = None
+    budget: Budget | None = None
+    max_redelegations: int = 2
+    local_activities: bool = False
+    idle_timeout: timedelta = timedelta(minutes=10)
+    """How long a quiet conversation's workflow stays open. The next message reopens it."""
+
+    _history_events: ClassVar[int] = 2_000
+    """A workflow continues as new past this many events."""
+
+    def __post_init__(self) -> None:
+        title = f'Team "{check_name("a team", self.name)}"'
+        for field, kinds, what in (
+            ("specialists", (Agent, Flow), "agents or flows"),
+            ("flows", (Flow,), "functions marked @flow"),
+            ("effects", (Write,), "functions marked @effect or @decision"),
+        ):
+            members = getattr(self, field)
+            if not isinstance(members, list | tuple) or not all(isinstance(member, kinds) for member in members):
+                raise InvalidInput(f"The {field} of {title} must be a list of {what}.")
+            object.__setattr__(self, field, tuple(members))
+        self._check_options(title)
+        lead = [self.orchestrator] if self.orchestrator else []
+        held = self.orchestrator.capabilities if self.orchestrator else []
+        specialists = [member.name for member in self.specialists]
+        check_unique(title, [agent.name for agent in lead] + specialists)
+        check_unique(title, [each.name for each in held] + specialists)
+        check_unique(title, [agent.name for agent in self._agents] + [each.name for each in self._flows])
+        # The ledger finds an effect's code by its name, so two effects must never share one.
+        check_unique(title, [member.name for member in self._writes])
+        for each in self._flows:
+            check_unique(f'Flow "{each.name}"', [used.name for used in each.uses if isinstance(used, Capability)])
+        for agent in self._agents:
+            fill(f'Agent "{agent.name}"', f"{agent.does}\n{agent.does_not}\n{agent.instructions}", self.params)
+
+    def _check_options(self, title: str) -> None:
+        if not isinstance(self.orchestrator, Agent | None):
+            raise InvalidInput(f"The orchestrator of {title} must be an Agent.")
+        if self.orchestrator is None and (self.specialists or not (self.flows or self.effects)):
+            raise InvalidInput(f"{title} has no orchestrator. Give it one, or give it only flows and effects.")
+        if not isinstance(self.params, BaseModel | None):
+            raise InvalidInput(f"The params of {title} must be a Pydantic model instance: see remit.load_params.")
+        if not isinstance(self.budget, Budget | None):
+            raise InvalidInput(f"The budget of {title} must be a Budget, such as Budget(usd=0.50).")
+        if not isinstance(self.max_redelegations, int) or self.max_redelegations < 0:
+            raise InvalidInput(f"{title} has max_redelegations={self.max_redelegations!r}. Use 0 or more.")
+        check_duration(title, "idle_timeout", self.idle_timeout)
+
+    @property
+    def task_queue(self) -> str:
+        return task_queue(self.name)
+
+    @cached_property
+    def _flows(self) -> list[Flow]:
+        return list(dict.fromkeys(m for m in (*self.specialists, *self.flows) if isinstance(m, Flow)))
+
+    @cached_property
+    def _agents(self) -> list[Agent]:
+        members = (self.orchestrator, *self.specialists, *(used for each in self._flows for used in each.uses))
+        return list(dict.fromkeys(member for member in members if isinstance(member, Agent)))
+
+    @cached_property
+    def _writes(self) -> list[Write]:
+        members = (
+            *(t for a in self._agents for t in a.tools),
+            *(u for f in self._flows for u in f.uses),
+            *self.effects,
+        )
+        return list(dict.fromkeys(member for member in members if isinstance(member, Write)))
+
+
+@dataclass(frozen=True)
+class Roster:
+    """Everything that a team can reach, by name."""
+
+    agents: Mapping[str, Agent]
+    flows: Mapping[str, Flow]
+    writes: Mapping[str, Write]
+
+    @classmethod
+    def of(cls, team: Team) -> "Roster":
+        return cls(
+            {agent.name: agent for agent in team._agents},
+            {each.name: each for each in team._flows},
+            {write.name: write for write in team._writes},
+        )
