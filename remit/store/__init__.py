@@ -1,0 +1,1 @@
+"""Postgres: the schema, the SQL, and the only imports of asyncpg."""

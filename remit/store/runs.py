@@ -1,0 +1,117 @@
+"""A run's beginning and end, and what the runtime observed in between."""
+
+from dataclasses import dataclass
+
+from remit.agents.data import pack
+from remit.agents.ledger import status_of
+from remit.agents.messages import Usage
+from remit.agents.results import EffectSummary, Reply, Report
+from remit.agents.steps import Handover, Scope
+from remit.faults import fault_point
+from remit.store import conversations
+from remit.store.database import Sql
+
+_AT_OR_BELOW = "(run_id = $1 or run_id > $1 || '/' and run_id < $1 || '0')"
+
+
+@dataclass(frozen=True)
+class Observed:
+    seconds: float
+    usage: Usage
+    effects: list[EffectSummary]
+    reports: list[Report]
+    """Of an orchestrator's delegations, in the order that it made them."""
+
+
+@dataclass(frozen=True)
+class End:
+    run_id: str
+    report: Report
+    head: str | None = None
+    turns: int = 0
+    max_iterations: int | None = None
+
+    @property
+    def columns(self) -> tuple[object, ...]:
+        outcome = (self.report.status, self.report.work.stopping_reason, pack(self.report))
+        return self.run_id, self.head, self.turns, self.max_iterations, *outcome
+
+
+async def begin(sql: Sql, conversation: str, scope: Scope, handover: Handover, kind: str, briefing: str) -> None:
+    call = handover.call
+    await sql.execute(
+        """insert into remit.runs (id, conversation, message_id, parent, call_id, position, agent, kind, briefing)
+           values ($1, $2, $3, $4, $5, $6, $7, $8, $9) on conflict do nothing""",
+        *(scope.run_id, conversation, scope.message_id, handover.parent, call and call.id),
+        *(handover.order, scope.agent, kind, {"text": briefing}),
+    )
+
+
+async def observe(sql: Sql, run_id: str) -> Observed:
+    """Usage and effects cover every level below the run too."""
+    row = await sql.one(
+        f"""select extract(epoch from clock_timestamp() - started_at)::float8 as seconds,
+               (select json_build_object(
+                    'model_calls', count(*), 'input_tokens', coalesce(sum(input_tokens), 0),
+                    'cached_tokens', coalesce(sum(cached_tokens), 0), 'output_tokens', coalesce(sum(output_tokens), 0),
+                    'usd', case when count(usd) = count(*) then coalesce(sum(usd), 0) end,
+                    'estimated', coalesce(bool_or(estimated), false))
+                from remit.model_calls where {_AT_OR_BELOW}) as usage,
+               array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.state, o.contradicted)
+                     from (select * from remit.calls where {_AT_OR_BELOW} and verdict <> 'refused'
+                           order by started_at limit 200) c
+                     left join lateral (select * from remit.operations where id = c.operation_id limit 1) o on true
+                     order by c.started_at) as effects,
+               array(select report from remit.runs
+                     where parent = $1 and report is not null and r.kind = 'orchestrator' order by position) as reports
+            from remit.runs r where id = $1""",
+        run_id,
+    )
+    effects = [
+        EffectSummary(
+            effect=name,
+            key=key,
+            status="conflict" if verdict == "conflict" else status_of(state, contradicted),
+            duplicate=verdict != "new",
+            operation_id=operation_id,
+        )
+        for name, key, verdict, operation_id, state, contradicted in row["effects"]
+    ]
+    reports = [Report.model_validate(report) for report in row["reports"]]
+    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports)
+
+
+_END = """update remit.runs
+          set head = $2, turns = $3, max_iterations = $4, status = $5, stopping_reason = $6, report = $7,
+              ended_at = clock_timestamp()
+          where id = $1 and (status is null or head is distinct from $2)"""
+
+
+async def end(sql: Sql, ending: End) -> Report:
+    """A run that reaches the same turn again keeps its first report, so the turns after it are found again too."""
+    fault_point("report.before_commit")
+    earlier = await sql.value(
+        f"""with ended as ({_END} returning id)
+            select report from remit.runs where id = $1 and not exists (select from ended)""",
+        *ending.columns,
+    )
+    fault_point("report.after_commit")
+    return Report.model_validate(earlier) if earlier else ending.report
+
+
+async def reply(sql: Sql, conversation: str, ending: End, made: Reply) -> Reply:
+    """End a message's run. The first reply stands, and only that one moves the conversation's head."""
+    fault_point("reply.before_commit")
+    first = await sql.value(
+        f"""with message as (
+                update remit.messages set status = $10, reply = $11, replied_at = clock_timestamp()
+                where conversation = $8 and id = $9 and reply is null returning id
+            ), ended as ({_END} and exists (select from message))
+            update remit.conversations set head = coalesce($2, head), updated_at = clock_timestamp()
+            where id = $8 and exists (select from message) returning true""",
+        *(*ending.columns, conversation, made.message_id, made.status, pack(made)),
+    )
+    fault_point("reply.after_commit")
+    if first:
+        return made
+    return Reply.model_validate(await conversations.reply_to(sql, conversation, made.message_id))
