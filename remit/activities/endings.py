@@ -1,0 +1,131 @@
+"""Ending a run, by its own answer or by a stop, with a summary of what the runtime saw."""
+
+from remit.activities.inputs import inputs_of, show
+from remit.activities.runtime import Runtime
+from remit.agents import brakes
+from remit.agents.data import Json, clip, digest, pack
+from remit.agents.messages import Answer, Message
+from remit.agents.reading import Finished
+from remit.agents.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
+from remit.agents.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
+from remit.errors import NotFound
+from remit.logs import log
+from remit.store import calls, escalations, runs, turns
+
+
+def stopped(stop: Stop) -> Finished:
+    return Finished(text=stop.detail, status=stop.status, reason=stop.reason)
+
+
+def report_of(scope: Scope, finished: Finished, tally: Tally, seen: runs.Observed) -> Report:
+    blocked = [clip(finished.text, 300)] if finished.status in ("blocked", "escalated", "failed") else []
+    work = WorkSummary(
+        agent=scope.agent,
+        status=finished.status,
+        tool_calls=tally.calls,
+        tool_errors=tally.errors,
+        duration=round(seen.seconds, 3),
+        blockers=[*tally.blockers, *blocked],
+        effects=seen.effects,
+        usage=seen.usage,
+        stopping_reason=finished.reason,
+    )
+    return Report(
+        status=finished.status,
+        summary=finished.text,
+        unknowns=list(finished.unknowns),
+        diagnostics=finished.diagnostics,
+        output=finished.output,
+        work=work,
+    )
+
+
+async def finish(rt: Runtime, run: AgentRun, head: str, number: int, finished: Finished) -> Ending:
+    seen = await runs.observe(rt.db, run.scope.run_id)
+    report = report_of(run.scope, finished, run.tally.plus(run.results), seen)
+    end = runs.End(run.scope.run_id, report, head, number, rt.seat(run).agent.max_iterations)
+    if run.orchestrates:
+        return await reply(rt, run.scope, end, seen, "answered", finished.text, finished.output)
+    return await hand_back(rt, run.scope, end)
+
+
+async def stop(rt: Runtime, step: StopStep) -> Ending:
+    run, scope = step.run, step.run.scope
+    await tell_unfinished(rt, scope)
+    try:
+        inputs, parent = await inputs_of(rt, run), run.head
+    except NotFound:
+        inputs, parent = [], None
+    seen = await runs.observe(rt.db, scope.run_id)
+    text = brakes.honest_reply(step.stop, seen.effects)
+    # A closing turn answers every open call, so that the next request to a model is valid.
+    closing = turns.Request(
+        id=digest(scope.run_id, parent, "stop", text)[:24],
+        parent=parent,
+        conversation=rt.conversation(scope),
+        run_id=scope.run_id,
+        agent=scope.agent,
+        number=run.turns + 1,
+        inputs=inputs,
+    )
+    answer = Answer(message=Message(role="assistant", text=text, from_runtime=True))
+    head = turns.head_of(closing.id, await turns.record(rt.db, closing, answer, None))
+    rt.transcripts.forget(run.head)
+    report = report_of(scope, stopped(step.stop), run.tally.plus(run.results), seen)
+    agent = rt.roster.agents.get(scope.agent)
+    end = runs.End(scope.run_id, report, head, run.turns, agent.max_iterations if agent else None)
+    if not run.orchestrates:
+        return await hand_back(rt, scope, end)
+    if step.stop.status == "escalated":
+        await escalate(rt, scope, step.stop, report, seen)
+    return await reply(rt, scope, end, seen, step.stop.status, text, None)
+
+
+async def tell_unfinished(rt: Runtime, scope: Scope) -> None:
+    """Effects that the run leaves behind go on, and their outcomes will arrive as notices."""
+    for call_id in await calls.untold(rt.db, scope.run_id):
+        await calls.tell(rt.db, call_id)
+
+
+async def escalate(rt: Runtime, scope: Scope, stop: Stop, report: Report, seen: runs.Observed) -> None:
+    evidence = {
+        "tried": [{"agent": r.work.agent, "status": r.status, "summary": clip(r.summary, 500)} for r in seen.reports],
+        "done": [pack(effect) for effect in seen.effects],
+        "blockers": report.work.blockers,
+    }
+    opened = await escalations.open_alone(
+        rt.db,
+        about=scope.run_id,
+        team=rt.team.name,
+        conversation_id=scope.conversation_id,
+        reason=stop.reason,
+        detail=stop.detail,
+        evidence=evidence,
+    )
+    log.warning("escalated", escalation=opened, reason=stop.reason)
+
+
+async def hand_back(rt: Runtime, scope: Scope, end: runs.End) -> Ending:
+    report = await runs.end(rt.db, end)
+    log.info("reported", status=report.status, reason=report.work.stopping_reason)
+    if scope.stream:
+        event = StreamEvent(type="delegation", agent=scope.agent, status=report.status, text=clip(report.summary, 300))
+        await show(rt, scope, event)
+    return Ending(report=report)
+
+
+async def reply(
+    rt: Runtime, scope: Scope, end: runs.End, seen: runs.Observed, status: ReplyStatus, text: str, output: Json
+) -> Ending:
+    made = Reply(
+        status=status,
+        text=text,
+        message_id=scope.message_id or "",
+        output=output,
+        work=[report.work for report in seen.reports],
+        usage=seen.usage,
+        stopping_reason=end.report.work.stopping_reason,
+    )
+    made = await runs.reply(rt.db, rt.conversation(scope), end, made)
+    log.info("replied", status=made.status, reason=made.stopping_reason, model_calls=made.usage.model_calls)
+    return Ending(reply=made)

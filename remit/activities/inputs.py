@@ -1,0 +1,65 @@
+"""What is new in a turn: a message, a briefing, the results of calls, or a request to put something right."""
+
+import json
+
+from remit.activities.runtime import Runtime
+from remit.agents.briefing import Assignment, briefing
+from remit.agents.data import clip
+from remit.agents.messages import Message
+from remit.agents.results import Outcome, Report, StreamEvent
+from remit.agents.steps import AgentRun, CallResult, Handover, Scope
+from remit.store import calls, conversations, live, runs
+
+_UNFINISHED = "Error: this call did not finish."
+
+
+async def show(rt: Runtime, scope: Scope, event: StreamEvent) -> None:
+    if scope.stream:
+        await live.publish(rt.db, live.channel(rt.conversation(scope), scope.message_id), event)
+
+
+async def inputs_of(rt: Runtime, run: AgentRun) -> list[Message]:
+    if run.handover:
+        return [await _briefing(rt, run.scope, run.handover)]
+    if not run.turns or run.head is None:
+        return await _message(rt, run.scope)
+    asked = (await rt.transcripts.answer_at(run.head)).calls
+    if not asked:
+        return [Message(role="user", text=run.repair, from_runtime=True)] if run.repair else []
+    texts = await _texts(rt, run.results) or [f"Error: {run.repair}" if run.repair else _UNFINISHED] * len(asked)
+    return [Message(role="tool", call_id=call.id, text=text) for call, text in zip(asked, texts, strict=True)]
+
+
+async def _message(rt: Runtime, scope: Scope) -> list[Message]:
+    text, notices = await conversations.opening(rt.db, rt.conversation(scope), scope.message_id or "")
+    said = Message(role="user", text=text)
+    if not notices:
+        return [said]
+    news = "\n".join(json.dumps(notice, ensure_ascii=False) for notice in notices)
+    heading = "[From the ledger, not from the user: these outcomes arrived after you were last told of them.]"
+    return [Message(role="user", text=f"{heading}\n{news}", from_runtime=True), said]
+
+
+async def _briefing(rt: Runtime, scope: Scope, handover: Handover) -> Message:
+    given = await rt.transcripts.arguments(handover.call) if handover.call else handover.assignment
+    assignment = Assignment.model_validate(given)
+    text = briefing(assignment, handover.situation)
+    await runs.begin(rt.db, rt.conversation(scope), scope, handover, "specialist", text)
+    if scope.stream:
+        task = clip(assignment.task, 300)
+        await show(rt, scope, StreamEvent(type="delegation", agent=scope.agent, status="started", text=task))
+    return Message(role="user", text=text)
+
+
+async def _texts(rt: Runtime, results: tuple[CallResult, ...]) -> list[str]:
+    wanted = [result.id for result in results if result.text is None]
+    stored = await calls.results(rt.db, wanted) if wanted else {}
+    return [_text(stored.get(result.id)) if result.text is None else result.text for result in results]
+
+
+def _text(stored: CallResult | Outcome | Report | None) -> str:
+    if isinstance(stored, Report):
+        return stored.for_model()
+    if isinstance(stored, Outcome):
+        return json.dumps(stored, ensure_ascii=False)
+    return _UNFINISHED if stored is None or stored.text is None else stored.text

@@ -1,0 +1,94 @@
+"""Binds each activity to its code, with what all of them need: log context, heartbeats and plain errors."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import structlog
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from remit.activities import effects, endings, flows, tools, turns
+from remit.activities.courier import Courier
+from remit.activities.runtime import Runtime
+from remit.agents import protocol, steps
+from remit.agents.data import Data, pack
+from remit.agents.protocol import In, Out
+from remit.errors import RemitError, Unavailable
+from remit.logs import describe, log
+
+HEARTBEAT_SECONDS = 3
+_TRIES_FOR_A_BUG = 3
+
+
+class Activities:
+    """Registered before the worker runs; `attach` then supplies what only a running worker has."""
+
+    _rt: Runtime
+    _courier: Courier
+
+    def attach(self, rt: Runtime, courier: Courier) -> None:
+        self._rt, self._courier = rt, courier
+
+    def all(self) -> list[Callable[..., Any]]:
+        return [
+            _bind(protocol.RECEIVE, lambda step: turns.receive(self._rt, step)),
+            _bind(protocol.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
+            _bind(protocol.STOP, lambda step: endings.stop(self._rt, step)),
+            _bind(protocol.TOOL, lambda step: tools.run_tool(self._rt, step)),
+            _bind(protocol.EFFECT, lambda step: effects.run_effect(self._rt, self._courier, step)),
+            _bind(protocol.REQUEST, lambda step: effects.request(self._rt, self._courier, step)),
+            _bind(protocol.DELIVER, lambda step: self._courier.advance(step.id)),
+            _bind(protocol.OPEN_FLOW, lambda step: flows.open_flow(self._rt, step)),
+            _bind(protocol.READ_PIECE, lambda step: flows.read_piece(self._rt, step)),
+            _bind(protocol.WRITE_PIECE, lambda step: flows.write_piece(self._rt, step)),
+            _bind(protocol.ESCALATE, lambda step: flows.escalate(self._rt, step)),
+            _bind(protocol.END_FLOW, lambda step: flows.end_flow(self._rt, step)),
+        ]
+
+
+def _bind(spec: protocol.Activity[In, Out], code: Callable[[In], Awaitable[Out]]) -> Callable[..., Any]:
+    @activity.defn(name=spec.name)
+    async def run(data: Any) -> Any:
+        step, info = spec.takes.model_validate(data), activity.info()
+        structlog.contextvars.bind_contextvars(**_ids(step))
+        pulse = None if info.is_local else _Pulse()
+        try:
+            return pack(await code(step))
+        except ApplicationError:
+            raise
+        except RemitError as error:
+            passing = isinstance(error, Unavailable)
+            log.warning("step_failed", step=spec.name, attempt=info.attempt, error=str(error))
+            kind, benign = type(error).__name__, ApplicationErrorCategory.BENIGN
+            raise ApplicationError(str(error), type=kind, non_retryable=not passing, category=benign) from None
+        except Exception as error:
+            raise ApplicationError(describe(error), non_retryable=info.attempt >= _TRIES_FOR_A_BUG) from error
+        finally:
+            if pulse:
+                pulse.stop()
+
+    return run
+
+
+class _Pulse:
+    """Heartbeats on a timer, so that a quick activity sends none."""
+
+    def __init__(self) -> None:
+        self._timer = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS / 2, self._beat)
+
+    def _beat(self) -> None:
+        activity.heartbeat()
+        self._timer = asyncio.get_running_loop().call_later(HEARTBEAT_SECONDS, self._beat)
+
+    def stop(self) -> None:
+        self._timer.cancel()
+
+
+def _ids(step: Data) -> dict[str, str | None]:
+    if isinstance(step, steps.Reference):
+        return {"operation": step.id}
+    if isinstance(step, steps.Incoming):
+        return {"team": step.team, "conversation": step.conversation_id, "message": step.message_id}
+    scope: steps.Scope = vars(vars(step).get("run", step))["scope"]
+    return {"conversation": scope.conversation_id, "message": scope.message_id, "agent": scope.agent or None}

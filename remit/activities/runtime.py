@@ -1,0 +1,108 @@
+"""What one worker's activities share."""
+
+import asyncio
+import contextvars
+import functools
+import inspect
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from remit.activities.transcripts import Transcripts
+from remit.agents import ids
+from remit.agents.agent import Agent
+from remit.agents.data import digest
+from remit.agents.model import Model
+from remit.agents.outcomes import Context
+from remit.agents.seat import Seat
+from remit.agents.signature import Function
+from remit.agents.steps import AgentRun, Call, Scope
+from remit.agents.team import Roster, Team
+from remit.agents.tools import Capability
+from remit.errors import InvalidInput, NotFound
+from remit.models import Endpoints
+from remit.settings import Settings
+from remit.store.calls import Caller
+from remit.store.database import Database
+
+
+class Runtime:
+    def __init__(self, team: Team, settings: Settings, *, separate_ledgers: bool = False) -> None:
+        self.team = team
+        self.roster = Roster.of(team)
+        self.settings = settings
+        self.db = Database(settings.database_url, pool_size=settings.pool_size)
+        self.endpoints = Endpoints(settings.openai_base_url, settings.openai_api_key)
+        self.transcripts = Transcripts(self.db)
+        self._separate_ledgers = separate_ledgers
+        self._lead = Seat(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
+        self._seats = {name: Seat(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}
+        self._threads = ThreadPoolExecutor(max_workers=256, thread_name_prefix="remit")
+
+    async def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        await self.endpoints.close()
+        await self.db.close()
+
+    def seat(self, run: AgentRun) -> Seat:
+        seat = self._lead if run.orchestrates else self._seats.get(run.scope.agent)
+        if seat is None:
+            raise NotFound(f'Team "{self.team.name}" no longer has the agent "{run.scope.agent}".')
+        return seat
+
+    def held(self, scope: Scope, name: str) -> Capability | None:
+        """A tool or effect, if the agent or flow at work still holds it."""
+        agent, flow = self.roster.agents.get(scope.agent), self.roster.flows.get(scope.agent)
+        held = agent.tools if agent else flow.uses if flow else ()
+        return next((each for each in held if isinstance(each, Capability) and each.name == name), None)
+
+    def models(self, agent: Agent) -> list[Model]:
+        """The agent's model, then its fallbacks."""
+        chosen = agent.model or self.settings.model
+        if not chosen:
+            raise InvalidInput(f'Agent "{agent.name}" has no model. Set REMIT_MODEL, or give it model=.')
+        return _chain(Model(chosen) if isinstance(chosen, str) else chosen)
+
+    def conversation(self, scope: Scope) -> str:
+        return ids.conversation_key(self.team.name, scope.conversation_id or "")
+
+    def key_prefix(self, scope: Scope) -> str:
+        """Empty, except in an evaluation, where each trial has a ledger of its own."""
+        return f"{digest(scope.conversation_id)[:16]}|" if self._separate_ledgers else ""
+
+    def context(self, scope: Scope) -> Context:
+        return Context(
+            principal=scope.principal,
+            team=self.team.name,
+            conversation_id=scope.conversation_id,
+            agent=scope.agent or None,
+            params=self.team.params,
+        )
+
+    def caller(self, scope: Scope, call: Call, turn: int, wait: timedelta = timedelta(0)) -> Caller:
+        return Caller(
+            id=call.id,
+            name=call.name,
+            run_id=scope.run_id,
+            conversation=self.conversation(scope) if scope.message_id else None,
+            conversation_id=scope.conversation_id,
+            agent=scope.agent or None,
+            turn=turn,
+            position=call.position,
+            wait=wait,
+        )
+
+    async def invoke(self, function: Function, *first: object, arguments: Mapping[str, object] | None = None) -> Any:
+        """Call users' code, sync or async, without blocking the worker."""
+        bound = functools.partial(function, *first, **(arguments or {}))
+        if inspect.iscoroutinefunction(function):
+            return await bound()
+        result = await asyncio.get_running_loop().run_in_executor(self._threads, contextvars.copy_context().run, bound)
+        return await result if inspect.isawaitable(result) else result
+
+
+def _chain(model: Model) -> list[Model]:
+    named = (replace(model, name=m, fallbacks=(), price=None) if isinstance(m, str) else m for m in model.fallbacks)
+    return [model, *(each for fallback in named for each in _chain(fallback))]

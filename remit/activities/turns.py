@@ -1,0 +1,93 @@
+"""Receiving a message, and taking one model turn."""
+
+from remit.activities import asking, endings
+from remit.activities.inputs import inputs_of
+from remit.activities.runtime import Runtime
+from remit.agents import brakes, ids, limits, transcript
+from remit.agents.data import digest, pack
+from remit.agents.reading import Finished, Repair, read
+from remit.agents.results import Reply
+from remit.agents.steps import AgentRun, Incoming, Opening, Scope, Stop, Turn
+from remit.errors import InvalidInput, NotFound
+from remit.logs import log
+from remit.store import conversations, live, turns
+
+
+async def receive(rt: Runtime, message: Incoming) -> Opening:
+    team = rt.team
+    if message.team != team.name:
+        raise NotFound(
+            f'The task queue {team.task_queue} serves team "{team.name}". Use {ids.task_queue(message.team)}.'
+        )
+    if team.orchestrator is None:
+        raise InvalidInput(f'Team "{team.name}" has no orchestrator to talk to. Run one of its flows.')
+    run_id = ids.message_run(team.name, message.conversation_id, message.message_id)
+    row = await conversations.receive(rt.db, message, run_id, team.orchestrator.name, "chat")
+    idle = team.idle_timeout.total_seconds()
+    if row["reply"]:
+        return Opening(reply=Reply.model_validate(row["reply"]), idle_seconds=idle)
+    scope = Scope(
+        run_id=run_id,
+        agent=team.orchestrator.name,
+        conversation_id=message.conversation_id,
+        message_id=message.message_id,
+        principal=message.principal,
+        local=team.local_activities,
+        stream=message.stream,
+        history_events=team._history_events,
+    )
+    return Opening(run=AgentRun(scope=scope, orchestrates=True, head=row["head"]), idle_seconds=idle)
+
+
+async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
+    scope, number, seat = run.scope, run.turns + 1, rt.seat(run)
+    if number > seat.agent.max_iterations:
+        return Turn(stop=brakes.out_of_turns(scope.agent, seat.agent.max_iterations))
+    model = rt.models(seat.agent)[0]
+    room = asking.room(seat, model)
+    inputs = await inputs_of(rt, run)
+    messages = transcript.trimmed([*await rt.transcripts.at(run.head, room), *inputs], room)
+    request = turns.Request(
+        id=digest(scope.run_id, number, run.head, [pack(m) for m in inputs], seat.fingerprint, model.name)[:24],
+        parent=run.head,
+        conversation=rt.conversation(scope),
+        run_id=scope.run_id,
+        agent=scope.agent,
+        number=number,
+        inputs=inputs,
+    )
+    streams = scope.stream and run.orchestrates
+    typing = (
+        live.Typing(rt.db, live.channel(request.conversation, scope.message_id), scope.agent, number)
+        if streams
+        else None
+    )
+    answer = await turns.recorded(rt.db, request)
+    if answer == "cancelled":
+        return Turn(stop=brakes.CANCELLED)
+    if answer is None:
+        asked = await asking.ask(rt, seat, request, messages, typing)
+        if isinstance(asked, Stop):
+            return Turn(stop=asked)
+        answer, messages = asked
+    head = turns.head_of(request.id, answer)
+    rt.transcripts.forget(run.head)
+    log.debug("model_turn", turn=number, calls=[call.name for call in answer.message.calls])
+
+    meaning = read(seat, answer, scope.run_id, number, head)
+    if run.orchestrates or not isinstance(meaning, Finished):
+        rt.transcripts.keep(head, [*messages, answer.message])
+    if isinstance(meaning, Finished):
+        return Turn(ending=await endings.finish(rt, run, head, number, meaning))
+    if isinstance(meaning, Stop):
+        return Turn(head=head, stop=meaning)
+    last = brakes.out_of_turns(scope.agent, number) if number == seat.agent.max_iterations else None
+    if isinstance(meaning, Repair):
+        if typing:
+            await typing.discard()
+        if run.repairs >= limits.REPAIRS:
+            detail = f'Agent "{scope.agent}" gave no usable answer in {run.repairs + 1} tries. {meaning.problem}'
+            last = Stop(status="failed", reason=meaning.reason, detail=detail)
+        return Turn(head=head, repair=meaning.problem, stop=last)
+    delegates = any(call.kind in ("agent", "flow") for call in meaning)
+    return Turn(head=head, calls=meaning, stop=last, max_redelegations=rt.team.max_redelegations if delegates else 0)

@@ -1,0 +1,44 @@
+"""The `remit` command."""
+
+import importlib
+import os
+import sys
+
+import typer
+
+from remit.errors import RemitError
+
+_COMMANDS = (
+    *("demo", "init", "dev"),
+    *("migrate", "worker", "serve"),
+    *("send", "chat", "run", "show"),
+    *("ops", "token", "erase"),
+    *("check", "replay", "drill", "costs", "eval"),
+)
+"""Each is a module of this package, whose `command` is a function or a Typer group."""
+
+
+def _app(wanted: str | None) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="A durable runtime for teams of AI agents that touch money.")(lambda: None)
+    # Only the command being run is imported, so that none waits for another's libraries.
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        command = importlib.import_module(f"remit.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def main() -> None:
+    from remit.cli.terminal import complain
+
+    try:
+        _app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="remit")
+    except RemitError as error:
+        complain(str(error))
+        sys.exit(1)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,33 @@
+"""Starting work and operating the ledger from an application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import temporalio.client
+
+from remit.client.work import Client
+from remit.settings import Settings
+from remit.store import schema
+from remit.store.database import Database
+
+__all__ = ["Client", "connect", "migrate"]
+
+
+@asynccontextmanager
+async def connect(
+    *, temporal: temporalio.client.Client | None = None, database_url: str | None = None
+) -> AsyncIterator[Client]:
+    """A client. It reaches Temporal and Postgres when it first needs each, by the settings unless they are given."""
+    settings = Settings.load()
+    async with Database(database_url or settings.database_url, pool_size=settings.pool_size) as db:
+        client = Client(db, temporal)
+        try:
+            yield client
+        finally:
+            client._listener.close()
+
+
+async def migrate(database_url: str | None = None) -> list[str]:
+    """Bring the schema up to date, and return the names of the migrations applied."""
+    async with Database(database_url or Settings.load().database_url, pool_size=1) as db:
+        return await schema.migrate(db)

@@ -1,0 +1,186 @@
+"""The client: messages, flows and direct requests, which go through Temporal to a worker."""
+
+import asyncio
+import json
+import secrets
+from collections.abc import AsyncIterator, Collection, Mapping
+
+import temporalio.client
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError, RPCStatusCode
+
+from remit.agents import ids, limits
+from remit.agents.data import Json, JsonObject, digest, jsonable, pack
+from remit.agents.results import Outcome, Reply, StreamEvent
+from remit.agents.signature import check_name
+from remit.agents.steps import CallResult, Edit, FlowRun, Incoming, RequestStep, Scope
+from remit.client import messages
+from remit.client.desk import Desk, check_groups, check_person, check_reason
+from remit.errors import Conflict, FlowFailed, InvalidInput, NotAllowed
+from remit.store import conversations
+from remit.store.database import Database, Listener
+from remit.temporal import connect_temporal, explained
+
+
+class Client(Desk):
+    """Made by `remit.connect()`."""
+
+    def __init__(self, db: Database, temporal: temporalio.client.Client | None) -> None:
+        super().__init__(db)
+        self._connected = temporal
+        self._connecting = asyncio.Lock()
+        self._listener = Listener(db)
+
+    async def _temporal(self) -> temporalio.client.Client:
+        async with self._connecting:
+            self._connected = self._connected or await connect_temporal()
+        return self._connected
+
+    async def send(
+        self, team: str, conversation_id: str, text: str, *, message_id: str | None = None, principal: str | None = None
+    ) -> Reply:
+        """Send a message and wait for the reply. The same `message_id` again returns the first reply."""
+        message = messages.checked(team, conversation_id, text, message_id, principal)
+        return await messages.send(await self._temporal(), message)
+
+    async def stream(
+        self, team: str, conversation_id: str, text: str, *, message_id: str | None = None, principal: str | None = None
+    ) -> AsyncIterator[StreamEvent]:
+        """Like `send`, with text, delegations and effects as they happen. Leaving early does not stop the work."""
+        message = messages.checked(team, conversation_id, text, message_id, principal)
+        async for event in messages.stream(await self._temporal(), self._db, self._listener, message):
+            yield event
+
+    async def cancel(self, team: str, conversation_id: str) -> None:
+        """Stop the messages in progress, or the flow run "FLOW:ID". Effects already recorded go on."""
+        handle = (await self._temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
+        with explained():
+            try:
+                is_flow = (await handle.describe()).workflow_type == "Flow"
+                await (handle.cancel() if is_flow else handle.signal("cancel"))
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+
+    async def request(
+        self,
+        team: str,
+        effect: str,
+        arguments: Mapping[str, object],
+        *,
+        principal: str | None = None,
+        request_id: str | None = None,
+    ) -> Outcome:
+        """Ask for an effect with no agent, through the same ledger. A conflict is a status, not an exception."""
+        asked = secrets.token_hex(12) if request_id is None else limits.check_id("request_id", request_id)
+        scope = Scope(run_id=f"request:{team}", principal=limits.check_principal(principal))
+        return await self._request(team, effect, _arguments(arguments), scope, asked)
+
+    async def edit(
+        self,
+        operation_id: str,
+        changes: Mapping[str, object],
+        *,
+        by: str,
+        payload_hash: str,
+        groups: Collection[str] = (),
+        reason: str | None = None,
+    ) -> Outcome:
+        """Replace a waiting operation with one whose payload has these changes, through every check again."""
+        edit = Edit(
+            operation_id=operation_id,
+            payload_hash=payload_hash,
+            by=check_person(by),
+            groups=check_groups(groups),
+            reason=check_reason(reason),
+        )
+        old = (await self.audit(operation_id)).operation
+        if old.state != "proposed" or old.payload_hash != payload_hash:
+            why = "has another payload hash" if old.state == "proposed" else f"is already {old.state}"
+            raise Conflict(f"Operation {operation_id} {why}. Read it again before editing.")
+        payload = old.payload | _arguments(changes)
+        changed = [name for name, value in payload.items() if name not in old.payload or old.payload[name] != value]
+        editable = old.gate.editable if old.gate else False
+        if fixed := [name for name in changed if editable is not True and name not in (editable or ())]:
+            raise NotAllowed(f'"{fixed[0]}" of {operation_id} cannot be edited. Approve it as it is, or reject it.')
+        if not changed:
+            raise InvalidInput("The edit changes nothing. Approve the operation instead.")
+        scope = Scope(
+            run_id=f"request:{old.team}",
+            principal=old.principal,
+            conversation_id=old.conversation_id,
+            agent=old.agent or "",
+        )
+        return await self._request(old.team, old.effect, payload, scope, secrets.token_hex(12), edit)
+
+    async def _request(
+        self, team: str, effect: str, arguments: JsonObject, scope: Scope, asked: str, edit: Edit | None = None
+    ) -> Outcome:
+        call_id = digest(
+            check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, asked
+        )[:24]
+        step = RequestStep(id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit)
+        result = await self._execute("Request", pack(step), team, f"request:{team}/{effect}-{call_id}", effect)
+        return Outcome(json.loads(CallResult.model_validate(result).text or ""))
+
+    async def run(
+        self, team: str, flow: str, input: object, *, id: str | None = None, principal: str | None = None
+    ) -> Json:
+        """Run a flow and return its result as JSON data.
+
+        The same `id` again returns the stored result, or resumes a run that failed in whole or in part. Either way,
+        no finished model call is paid for twice.
+        """
+        run_id = secrets.token_hex(8) if id is None else limits.check_id("id", id)
+        name = ids.flow_run_name(check_name("a flow", flow), run_id)
+        text = json.dumps(jsonable(input))
+        if len(text) > limits.FLOW_VALUE_CHARS:
+            raise InvalidInput(
+                f"The input has {len(text):,} characters as JSON. The limit is {limits.FLOW_VALUE_CHARS:,}."
+            )
+        principal = limits.check_principal(principal)
+        key = ids.conversation_key(check_name("a team", team), name)
+        scope = Scope(
+            run_id=ids.message_run(team, name, "run"),
+            agent=flow,
+            conversation_id=name,
+            message_id="run",
+            principal=principal,
+        )
+        message = Incoming(
+            team=team, conversation_id=name, started_by=principal, principal=principal, message_id="run", text=text
+        )
+        row = await conversations.receive(self._db, message, scope.run_id, flow, "flow")
+        if row["content"] is None or json.loads(row["content"]["text"]) != json.loads(text):
+            raise Conflict(f'The run "{run_id}" of flow "{flow}" had other input, or was erased. Use a new id.')
+        stored = row["reply"]
+        if stored is None or await conversations.resume_flow(self._db, key):
+            await self._execute("Flow", pack(FlowRun(scope=scope)), team, key, flow)
+            stored = await conversations.reply_to(self._db, key, "run")
+        if stored is None:
+            raise FlowFailed(f'Flow "{flow}" is being run again by another caller. Ask again with the same id.')
+        reply = Reply.model_validate(stored)
+        if reply.status != "answered":
+            raise FlowFailed(f'Flow "{flow}" {"failed" if reply.status == "failed" else "stopped"}. {reply.text}')
+        return reply.output
+
+    async def _execute(self, kind: str, argument: JsonObject, team: str, id: str, summary: str) -> Json:
+        temporal = await self._temporal()
+        with explained():
+            return await temporal.execute_workflow(
+                kind,
+                argument,
+                id=id,
+                task_queue=ids.task_queue(team),
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                static_summary=summary,
+            )
+
+
+def _arguments(given: Mapping[str, object]) -> JsonObject:
+    arguments = jsonable(given)
+    if not isinstance(arguments, dict):
+        raise InvalidInput('The arguments must be a mapping, such as {"order_id": "ORD-7"}.')
+    if len(json.dumps(arguments, ensure_ascii=False)) > limits.ARGUMENT_CHARS:
+        raise InvalidInput(f"The arguments are over the limit of {limits.ARGUMENT_CHARS:,} characters.")
+    return arguments

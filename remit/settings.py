@@ -1,0 +1,88 @@
+"""Settings: the environment first, then `.env` in the current folder, then a running `remit dev`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dotenv import dotenv_values
+
+from remit.errors import InvalidInput
+
+DEV_FILE = Path(".remit", "dev.env")
+"""Written by `remit dev` while it runs. Looked for in the current folder and those above it."""
+
+
+def _read(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    try:
+        encoding = "utf-16" if path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+        return {name: value for name, value in dotenv_values(path, encoding=encoding).items() if value}
+    except (OSError, UnicodeError) as error:
+        raise InvalidInput(f"Cannot read {path} ({error}). Save it as UTF-8, readable by you.") from None
+
+
+def read_dotenv() -> dict[str, str]:
+    return _read(Path(".env"))
+
+
+def environment() -> dict[str, str]:
+    here = Path.cwd()
+    dev = next((folder / DEV_FILE for folder in (here, *here.parents) if _is_own(folder / DEV_FILE)), None)
+    given = {name: value for name, value in os.environ.items() if value}
+    return (_read(dev) if dev else {}) | read_dotenv() | given
+
+
+def _is_own(path: Path) -> bool:
+    """Another user's file in a shared folder above this one must not choose our servers."""
+    try:
+        return path.stat().st_uid == os.getuid() if hasattr(os, "getuid") else path.is_file()
+    except OSError:
+        return False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    database_url: str | None = field(default=None, repr=False)
+    model: str | None = None
+    openai_base_url: str | None = field(default=None, repr=False)
+    openai_api_key: str | None = field(default=None, repr=False)
+    webhook_url: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
+    pool_size: int = 10
+    concurrency: int = 2_000
+    shutdown_seconds: int = 15
+    log_level: str = "info"
+    log_format: str = "text"
+
+    @classmethod
+    def load(cls, env: Mapping[str, str] | None = None) -> "Settings":
+        env = environment() if env is None else env
+        return cls(
+            database_url=env.get("DATABASE_URL"),
+            model=env.get("REMIT_MODEL"),
+            openai_base_url=env.get("OPENAI_BASE_URL"),
+            openai_api_key=env.get("OPENAI_API_KEY"),
+            webhook_url=env.get("REMIT_WEBHOOK_URL"),
+            webhook_secret=env.get("REMIT_WEBHOOK_SECRET"),
+            pool_size=_number(env, "REMIT_POOL_SIZE", cls.pool_size, least=1),
+            concurrency=_number(env, "REMIT_CONCURRENCY", cls.concurrency, least=2),
+            shutdown_seconds=_number(env, "REMIT_SHUTDOWN_SECONDS", cls.shutdown_seconds, least=0),
+            log_level=_choice(env, "REMIT_LOG_LEVEL", "info", "debug", "warning", "error"),
+            log_format=_choice(env, "REMIT_LOG_FORMAT", "text", "json"),
+        )
+
+
+def _number(env: Mapping[str, str], name: str, default: int, *, least: int) -> int:
+    text = env.get(name, str(default)).strip()
+    if not (text.isascii() and text.isdigit()) or int(text) < least:
+        raise InvalidInput(f"{name} is {text!r}. Set it to a whole number of {least} or more.")
+    return int(text)
+
+
+def _choice(env: Mapping[str, str], name: str, *choices: str) -> str:
+    value = env.get(name, choices[0]).strip().lower()
+    if value not in choices:
+        raise InvalidInput(f"{name} is {value!r}. Set it to one of: {', '.join(choices)}.")
+    return value

@@ -1,0 +1,115 @@
+"""A whole stack for a test: real Temporal and Postgres, a worker in this process, and a scripted model."""
+
+import asyncio
+import inspect
+import secrets
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+import temporalio.client
+from google.protobuf.duration_pb2 import Duration
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, RegisterNamespaceRequest
+from temporalio.service import RPCError
+from temporalio.worker import Worker
+
+from remit.agents.agent import Agent
+from remit.agents.model import Model
+from remit.agents.rebuild import with_agents
+from remit.agents.team import Team
+from remit.client import Client, connect
+from remit.local import Services
+from remit.settings import Settings
+from remit.store.schema import scratch_database
+from remit.testing.scripted import Script, ScriptedModel
+from remit.worker import Plugin
+
+
+async def eventually(check: Callable[[], object], *, seconds: float = 60) -> Any:
+    """Wait until `check`, sync or async, gives something true, and return that."""
+    until, pause = time.monotonic() + seconds, 0.005
+    while True:
+        value = check()
+        if found := (await value if inspect.isawaitable(value) else value):
+            return found
+        if time.monotonic() > until:
+            raise AssertionError(f"The condition did not come true within {seconds:g} s. It last gave {found!r}.")
+        await asyncio.sleep(pause := min(pause * 1.5, 0.1))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stack:
+    """An empty ledger and a Temporal namespace of its own."""
+
+    client: Client
+    model: ScriptedModel
+    temporal: temporalio.client.Client
+    database_url: str
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The settings that point another process, such as `remit worker`, at this stack."""
+        return {
+            "TEMPORAL_ADDRESS": self.temporal.service_client.config.target_host,
+            "TEMPORAL_NAMESPACE": self.temporal.namespace,
+            "DATABASE_URL": self.database_url,
+            "OPENAI_BASE_URL": self.model.base_url,
+            "OPENAI_API_KEY": "scripted",
+            "REMIT_MODEL": "scripted",
+        }
+
+    @asynccontextmanager
+    async def serve(self, *teams: Team, script: Script | None = None, **env: str) -> AsyncIterator[Client]:
+        """Run a worker for each team. Every agent talks to the scripted model, whatever endpoint it names.
+
+        Keyword arguments are more settings, such as `REMIT_WEBHOOK_URL`.
+        """
+        if script is not None:
+            self.model.script = script
+        settings = Settings.load(self.env | {"REMIT_SHUTDOWN_SECONDS": "0", "REMIT_LOG_LEVEL": "warning"} | env)
+        async with AsyncExitStack() as workers:
+            for team in teams:
+                plugin = Plugin._with(with_agents(team, _scripted), settings)
+                await workers.enter_async_context(Worker(self.temporal, task_queue=team.task_queue, plugins=[plugin]))
+            yield self.client
+
+
+def _scripted(agent: Agent) -> Agent:
+    def local(model: Model) -> Model:
+        fallbacks = [local(each) if isinstance(each, Model) else each for each in model.fallbacks]
+        return replace(model, base_url=None, api_key=None, headers={}, fallbacks=fallbacks)
+
+    return replace(agent, model=local(agent.model)) if isinstance(agent.model, Model) else agent
+
+
+async def new_namespace(address: str) -> temporalio.client.Client:
+    client = await temporalio.client.Client.connect(address, namespace=f"remit-{secrets.token_hex(6)}")
+    retention = Duration(seconds=int(timedelta(days=1).total_seconds()))
+    await client.workflow_service.register_namespace(
+        RegisterNamespaceRequest(namespace=client.namespace, workflow_execution_retention_period=retention)
+    )
+
+    async def known() -> bool:
+        with suppress(RPCError):
+            await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace=client.namespace))
+            await client.count_workflows()
+            return True
+        return False
+
+    await eventually(known)
+    return client
+
+
+@asynccontextmanager
+async def open_stack(services: Services | None = None) -> AsyncIterator[Stack]:
+    """A new stack on these servers, or on embedded ones that last as long as it does."""
+    async with AsyncExitStack() as held:
+        services = services or await held.enter_async_context(Services())
+        url = await held.enter_async_context(scratch_database(services.database_url))
+        temporal = await new_namespace(services.temporal_address)
+        client = await held.enter_async_context(connect(temporal=temporal, database_url=url))
+        model = await held.enter_async_context(ScriptedModel())
+        yield Stack(client=client, model=model, temporal=temporal, database_url=url)

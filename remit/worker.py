@@ -1,0 +1,155 @@
+"""The Temporal plugin that makes any worker serve a team."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from temporalio import workflow
+from temporalio.client import Client
+from temporalio.plugin import SimplePlugin
+from temporalio.worker import (
+    ExecuteWorkflowInput,
+    Interceptor,
+    Worker,
+    WorkerConfig,
+    WorkflowInboundInterceptor,
+    WorkflowInterceptorClassInput,
+)
+
+from remit import logs
+from remit.activities.courier import Courier
+from remit.activities.registry import HEARTBEAT_SECONDS, Activities
+from remit.activities.runtime import Runtime
+from remit.activities.sweeper import Sweeper
+from remit.activities.webhooks import Relay
+from remit.agents.agent import Agent
+from remit.agents.rebuild import with_agents
+from remit.agents.team import Roster, Team
+from remit.agents.tools import Toolbox
+from remit.errors import InvalidInput
+from remit.settings import Settings
+from remit.store import schema
+from remit.workflows.conversation import Conversation
+from remit.workflows.flow import FlowWorkflow
+from remit.workflows.items import Batch
+from remit.workflows.operation import Operation, Request
+from remit.workflows.specialist import LongTurn, Specialist
+
+WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch]
+
+
+class Plugin(SimplePlugin):
+    """Give this to a `Worker` on `team.task_queue`, or to a `Replayer`, which then needs no database."""
+
+    def __init__(self, team: Team, *, database_url: str | None = None) -> None:
+        if not isinstance(team, Team):
+            raise InvalidInput("A Plugin serves one Team. For several teams, run a Worker for each.")
+        self._team = team
+        self._database_url = database_url
+        self._given: Settings | None = None
+        self._separate_ledgers = False
+        self._activities = Activities()
+        super().__init__("remit", workflows=WORKFLOWS, activities=self._activities.all(), interceptors=[_Flows(team)])
+
+    @classmethod
+    def _with(cls, team: Team, settings: Settings, *, separate_ledgers: bool = False) -> "Plugin":
+        """For Remit's own harnesses, which must not pick up the user's production settings."""
+        plugin = cls(team)
+        plugin._given, plugin._separate_ledgers = settings, separate_ledgers
+        return plugin
+
+    def _settings(self) -> Settings:
+        settings = self._given or Settings.load()
+        return replace(settings, database_url=self._database_url or settings.database_url)
+
+    def configure_worker(self, config: WorkerConfig) -> WorkerConfig:
+        """Replaces the SDK's defaults where they do not suit, and keeps whatever the caller chose."""
+        if config["task_queue"] != self._team.task_queue:
+            raise InvalidInput(f'Team "{self._team.name}" is served on task_queue="{self._team.task_queue}".')
+        settings = self._settings()
+        options: Any = super().configure_worker(config)
+        suited: dict[str, tuple[object, object]] = {
+            # A dead worker's workflows must move on quickly, and a cancellation arrives with a heartbeat.
+            "sticky_queue_schedule_to_start_timeout": (timedelta(seconds=10), timedelta(seconds=3)),
+            "max_heartbeat_throttle_interval": (timedelta(seconds=60), timedelta(seconds=HEARTBEAT_SECONDS - 0.5)),
+            "graceful_shutdown_timeout": (timedelta(0), timedelta(seconds=settings.shutdown_seconds)),
+        }
+        if options.get("tuner") is None:
+            # Nearly all of an activity's life is waiting for a model.
+            suited["max_concurrent_activities"] = suited["max_concurrent_local_activities"] = (
+                None,
+                settings.concurrency,
+            )
+            if self._team.local_activities:
+                suited["max_concurrent_workflow_tasks"] = (None, settings.concurrency)
+                suited["max_cached_workflows"] = (1_000, max(1_000, 2 * settings.concurrency))
+        for name, (default, better) in suited.items():
+            if options.get(name, default) == default:
+                options[name] = better
+        result: WorkerConfig = options
+        return result
+
+    async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
+        async with self._running(worker.client):
+            await next(worker)
+
+    @asynccontextmanager
+    async def _running(self, temporal: Client) -> AsyncIterator[None]:
+        settings = self._settings()
+        logs.configure(settings)
+        async with AsyncExitStack() as stack:
+            rt = Runtime(await mounted(self._team, stack), settings, separate_ledgers=self._separate_ledgers)
+            stack.push_async_callback(rt.close)
+            await schema.check(rt.db)
+            sweeper = Sweeper(rt, temporal)
+            courier = Courier(rt, sweeper.wake)
+            stack.push_async_callback(courier.drain, settings.shutdown_seconds)
+            self._activities.attach(rt, courier)
+            chores = [sweeper.run]
+            if settings.webhook_url:
+                chores.append(Relay(rt.db, rt.team.name, settings.webhook_url, settings.webhook_secret).run)
+            if rt.roster.agents:
+                await rt.endpoints.warm()
+            for chore in chores:
+                stack.push_async_callback(_end, asyncio.create_task(chore()))
+            logs.log.info("worker_started", team=rt.team.name, task_queue=rt.team.task_queue)
+            yield
+
+
+async def _end(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])
+
+
+async def mounted(team: Team, stack: AsyncExitStack) -> Team:
+    """The team with each toolbox opened and replaced by its tools."""
+    boxes = dict.fromkeys(t for agent in Roster.of(team).agents.values() for t in agent.tools if isinstance(t, Toolbox))
+    if not boxes:
+        return team
+    opened = {box: await stack.enter_async_context(box.open()) for box in boxes}
+
+    def unpacked(agent: Agent) -> Agent:
+        return replace(
+            agent, tools=[t for held in agent.tools for t in (opened[held] if isinstance(held, Toolbox) else [held])]
+        )
+
+    return with_agents(team, unpacked)
+
+
+class _Flows(Interceptor):
+    """Hands the Flow workflow its team, which holds the flows' code."""
+
+    def __init__(self, team: Team) -> None:
+        class Inbound(WorkflowInboundInterceptor):
+            async def execute_workflow(self, input: ExecuteWorkflowInput) -> Any:
+                if input.type is FlowWorkflow:
+                    workflow.instance().team = team
+                return await super().execute_workflow(input)
+
+        self._inbound = Inbound
+
+    def workflow_interceptor_class(self, input: WorkflowInterceptorClassInput) -> type[WorkflowInboundInterceptor]:
+        return self._inbound

@@ -1,0 +1,71 @@
+"""The workflow that runs a user's flow."""
+
+import asyncio
+import json
+from typing import Any
+
+from temporalio import workflow
+from temporalio.exceptions import FailureError
+
+from remit.agents import brakes, limits, protocol
+from remit.agents.data import clip, jsonable, pack, well_formed
+from remit.agents.steps import FlowEnding, FlowRun, Piece, Stop
+from remit.agents.team import Roster, Team
+from remit.errors import InvalidInput
+from remit.workflows.calling import failure, perform, regardless
+from remit.workflows.run import Run
+
+
+class _NotDeployed(Exception):
+    """Fails only the workflow task, which another worker or a later deploy then takes up."""
+
+
+@workflow.defn(name="Flow", sandboxed=False)
+class FlowWorkflow:
+    team: Team
+    """Set by the plugin's interceptor before the run begins."""
+
+    def __init__(self) -> None:
+        self._run: Run | None = None
+
+    @workflow.run
+    async def run(self, start: Any) -> Any:
+        started = FlowRun.model_validate(start)
+        try:
+            ending = await self._to_result(started)
+        except _NotDeployed:
+            raise
+        except asyncio.CancelledError:
+            ending = FlowEnding(run=started, stop=brakes.CANCELLED)
+        except Exception as error:
+            ending = FlowEnding(run=started, stop=_stop_for(error))
+        if self._run:
+            ending = ending.model_copy(update={"tally": self._run._tally, "brakes": tuple(self._run._brakes.values())})
+        return pack(await regardless(perform(protocol.END_FLOW, ending, local=True)))
+
+    async def _to_result(self, started: FlowRun) -> FlowEnding:
+        opening = await perform(protocol.OPEN_FLOW, started, local=True)
+        scope, text = opening.scope, opening.input
+        flow = Roster.of(self.team).flows.get(scope.agent)
+        if flow is None:
+            raise _NotDeployed(f'This worker\'s team has no flow "{scope.agent}". Deploy it again to finish the run.')
+        for position in range(1, opening.pieces):
+            text += (await perform(protocol.READ_PIECE, Piece(scope=scope, position=position))).text
+        params = self.team.params and type(self.team.params).model_validate_json(json.dumps(opening.params))
+        self._run = Run(flow, scope, params)
+        result = json.dumps(jsonable(await flow.function(self._run, flow.parse(json.loads(text)))))
+
+        limit = limits.RESULT_CHARS if started.handover else limits.FLOW_VALUE_CHARS
+        if len(result) > limit:
+            raise InvalidInput(f"Its result has {len(result):,} characters as JSON. The limit is {limit:,}.")
+        *pieces, last = (result[n : n + limits.FLOW_STEP_CHARS] for n in range(0, len(result), limits.FLOW_STEP_CHARS))
+        for position, piece in enumerate(pieces):
+            await perform(protocol.WRITE_PIECE, Piece(scope=scope, position=position, text=piece))
+        return FlowEnding(run=started, result=last, pieces=len(pieces) + 1)
+
+
+def _stop_for(error: Exception) -> Stop:
+    if isinstance(error, FailureError):
+        return failure(error)
+    said = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
+    return Stop(status="failed", reason="error", detail=clip(well_formed(said), 2_000))

@@ -1,0 +1,58 @@
+"""The workflows of an effect that no agent is waiting for."""
+
+from contextlib import suppress
+from typing import Any
+
+from temporalio import workflow
+from temporalio.exceptions import FailureError
+
+from remit.agents import protocol
+from remit.agents.data import pack
+from remit.agents.steps import Reference, RequestStep
+from remit.workflows.calling import BRIEF, cause_of, history_is_long, perform
+
+_DAY = 24 * 3600
+
+
+@workflow.defn(name="Operation", sandboxed=False)
+class Operation:
+    """Waits on an operation's behalf: for approval, for a backoff, for the provider to know.
+
+    It holds no state. A signal only wakes it, and each step reads from Postgres what to do.
+    """
+
+    def __init__(self) -> None:
+        self._woken = False
+
+    @workflow.signal
+    def wake(self) -> None:
+        self._woken = True
+
+    @workflow.run
+    async def run(self, operation: Any) -> str:
+        while True:
+            self._woken = False
+            reference = Reference.model_validate(operation)
+            progress = await perform(protocol.DELIVER, reference, summary="take the next step", seconds=_DAY)
+            if progress.settled:
+                return progress.state
+            if history_is_long(500):
+                workflow.continue_as_new(operation)
+            workflow.set_current_details(f"The operation is **{progress.state}**.")
+            seconds = _DAY if progress.seconds is None else max(progress.seconds, 0.01)
+            with suppress(TimeoutError):
+                await workflow.wait_condition(lambda: self._woken, timeout=seconds, timeout_summary=progress.state)
+
+
+@workflow.defn(name="Request", sandboxed=False)
+class Request:
+    """An effect asked for with no agent, or an approver's edit: both need a worker to run `prepare`."""
+
+    @workflow.run
+    async def run(self, request: Any) -> Any:
+        step = RequestStep.model_validate(request)
+        summary = f"{'edit' if step.edit else 'request'}: {step.effect}"
+        try:
+            return pack(await perform(protocol.REQUEST, step, summary=summary, seconds=_DAY, retry=BRIEF))
+        except FailureError as error:
+            raise cause_of(error) from None

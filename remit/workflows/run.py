@@ -1,0 +1,192 @@
+"""`Run`: all that a flow can do."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from temporalio import workflow
+
+from remit.agents import ids, limits, protocol
+from remit.agents.agent import Agent
+from remit.agents.briefing import Assignment
+from remit.agents.data import Json, JsonObject, clip, digest, jsonable
+from remit.agents.effects import Write
+from remit.agents.flow import Flow
+from remit.agents.outcomes import Refused
+from remit.agents.results import Outcome, PanelReport, Report
+from remit.agents.signature import hints_of
+from remit.agents.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
+from remit.agents.tools import Capability, Tool
+from remit.errors import InvalidInput
+from remit.workflows.calling import perform, together
+from remit.workflows.calls import use
+from remit.workflows.items import Children, failed
+
+_MOST_ROUNDS = 5
+_SECOND_LOOK = (
+    "The panel disagreed on the points in dispute. Look again at those, keep or change your view, and say why."
+)
+_ADJUDICATE = "Weigh the reviewers' reports. They are all that you have: you have not seen what they reviewed."
+
+
+class Run:
+    """Given to a flow as its first argument."""
+
+    def __init__(self, flow: Flow, scope: Scope, params: Any) -> None:
+        self._flow = flow
+        self._scope = scope
+        self._children = Children()
+        self._made: Counter[str] = Counter()
+        self._steps = 0
+        self._tally = Tally()
+        self._brakes: dict[str, Stop] = {}
+        self.params: Any = params
+        """The team's params, as they were when the run began."""
+        self.principal: str | None = scope.principal
+
+    async def agent(self, agent: Agent, input: object) -> Report:
+        """Run one agent. A failure or a tripped brake is a report's status, never an exception."""
+        return await self._agent(agent, _assignment(input))
+
+    async def each(self, agent: Agent, items: Iterable[object], *, concurrency: int = 10) -> list[Report]:
+        """Run one agent for each item. The reports keep item order."""
+        self._check_uses(agent)
+        items = list(items)
+        if len(items) > limits.ITEMS:
+            raise InvalidInput(f"run.each got {len(items):,} items. The limit is {limits.ITEMS:,}: split the input.")
+        if not 1 <= concurrency <= limits.CONCURRENCY:
+            raise InvalidInput(f"run.each got concurrency={concurrency}. Use 1 to {limits.CONCURRENCY}.")
+        workflow.set_current_details(f"{agent.name} is working through {len(items):,} items.")
+        runs = (self._agent_run(agent, _assignment(item)) for item in items)
+        return [self._taken(agent, report) for report in await self._children.many(runs, len(items), concurrency)]
+
+    async def panel(
+        self, reviewers: Sequence[Agent], input: object, *, adjudicator: Agent, rounds: int = 2
+    ) -> PanelReport:
+        """Reviewers work in parallel, and the adjudicator sees only their reports.
+
+        While its output lists `disagreements`, the reviewers look again at those, for `rounds` in all. Then the
+        matter goes to a person.
+        """
+        for member in (*reviewers, adjudicator):
+            self._check_uses(member)
+        if adjudicator.tools or adjudicator in reviewers:
+            raise InvalidInput(
+                f'The adjudicator "{adjudicator.name}" must be blind to the source: it can have no tools, '
+                "and cannot be a reviewer."
+            )
+        if not reviewers or not 1 <= rounds <= _MOST_ROUNDS:
+            raise InvalidInput(f"A panel needs at least one reviewer, and 1 to {_MOST_ROUNDS} rounds.")
+        first = _assignment(input)
+        assignments, number = [first] * len(reviewers), 0
+        while True:
+            number += 1
+            reviews = await together(*map(self._agent, reviewers, assignments))
+            told = {f"{n}-{r.work.agent}": _told(r) for n, r in enumerate(reviews, 1)}
+            verdict = await self._agent(adjudicator, Assignment(task=_ADJUDICATE, artifacts=told))
+            disputes = jsonable(getattr(verdict.output, "disagreements", None))
+            if not disputes or number == rounds:
+                break
+            assignments = [_second_look(first, review, disputes) for review in reviews]
+        unsettled = bool(disputes) or verdict.status != "done"
+        if unsettled:
+            why = f"still disagreed after {number} round(s)" if disputes else "reached no verdict"
+            await self.escalate(f"The panel {why}.", evidence={"verdict": _told(verdict), "reviews": told})
+        return PanelReport(**dict(verdict), reviews=reviews, rounds=number, escalated=unsettled)
+
+    async def tool(self, tool: Tool, args: Mapping[str, object] | None = None) -> Any:
+        """Run a read and return its result. Raises `Refused`, with the message, if it fails."""
+        if not isinstance(tool, Tool):
+            raise InvalidInput(f"run.tool takes a @tool, not {tool!r}. Use run.effect for an effect.")
+        result = await self._use(tool, "tool", args, tool.timeout.total_seconds())
+        if result.failed:
+            raise Refused(f"{tool.name}: {(result.text or '').removeprefix('Error: ')}")
+        with suppress(ValidationError, PydanticUserError):
+            return TypeAdapter(hints_of(tool.function).get("return", Any)).validate_json(result.text or "")
+        return json.loads(result.text or "")
+
+    async def effect(self, effect: Write, args: Mapping[str, object]) -> Outcome:
+        """Ask for an effect or a decision, and return what a model would see."""
+        if not isinstance(effect, Write):
+            raise InvalidInput(f"run.effect takes an @effect or a @decision, not {effect!r}. Use run.tool for a read.")
+        return Outcome(json.loads((await self._use(effect, "effect", args, effect.wait.total_seconds())).text or ""))
+
+    async def escalate(self, reason: str, *, evidence: object = None) -> str:
+        """Open an escalation for a person, and return its id. The flow goes on."""
+        referral = Referral(scope=self._scope, reason=clip(jsonable(reason), 2_000), evidence=_fitting(evidence))
+        return (await perform(protocol.ESCALATE, referral, local=self._scope.local, summary="passed to a person")).id
+
+    def _check_uses(self, member: Agent | Capability) -> None:
+        # By name, because a worker may run a team whose agents were rebuilt with other models or tools.
+        name = getattr(member, "name", member)
+        if not any(used.name == name for used in self._flow.uses):
+            raise InvalidInput(f'Flow "{self._flow.name}" does not list "{name}". Add it to uses=[...].')
+
+    def _identity(self, name: str, given: Json) -> str:
+        """By content and not by position, so that a rerun finds its answers whatever order things finish in."""
+        content = digest(name, given)
+        self._made[content] += 1
+        self._steps += 1
+        return ids.call_id(self._scope.run_id, 0, self._made[content], name, content)
+
+    def _agent_run(self, agent: Agent, assignment: Assignment) -> AgentRun | Report:
+        given = assignment.model_dump()
+        if len(json.dumps(given)) > limits.FLOW_STEP_CHARS:
+            return failed(agent.name, f"Its input is over the limit of {limits.FLOW_STEP_CHARS:,} characters.")
+        run_id = ids.child_run(self._scope.run_id, agent.name, self._identity(agent.name, given))
+        handover = Handover(parent=self._scope.run_id, order=self._steps, assignment=assignment)
+        return AgentRun(scope=self._scope.model_copy(update={"run_id": run_id, "agent": agent.name}), handover=handover)
+
+    async def _agent(self, agent: Agent, assignment: Assignment) -> Report:
+        self._check_uses(agent)
+        run = self._agent_run(agent, assignment)
+        return self._taken(agent, run if isinstance(run, Report) else await self._children.one(run))
+
+    def _taken(self, agent: Agent, report: Report) -> Report:
+        if report.status == "escalated":
+            reason = report.work.stopping_reason
+            self._brakes.setdefault(reason, Stop(status="escalated", reason=reason, detail=report.summary))
+        if agent.output is None or report.output is None:
+            return report
+        try:
+            return report.model_copy(update={"output": agent.output.model_validate_json(json.dumps(report.output))})
+        except ValidationError:
+            return failed(agent.name, "Its output was recorded in a shape that its output model no longer accepts.")
+
+    async def _use(
+        self, held: Capability, kind: CallKind, args: Mapping[str, object] | None, seconds: float
+    ) -> CallResult:
+        self._check_uses(held)
+        given = _fitting(args or {})
+        identity = self._identity(held.name, given)
+        call = Call(id=identity, name=held.name, kind=kind, position=self._steps, arguments=given, seconds=seconds)
+        result = await use(CallStep(scope=self._scope, call=call, whole=True), local=self._scope.local)
+        self._tally = self._tally.plus((result,))
+        return result
+
+
+def _fitting(value: object) -> Json:
+    data = jsonable(value)
+    if len(json.dumps(data)) > limits.FLOW_STEP_CHARS:
+        raise InvalidInput(f"One step of a flow takes at most {limits.FLOW_STEP_CHARS:,} characters. Pass less.")
+    return data
+
+
+def _assignment(input: object) -> Assignment:
+    given = jsonable(input)
+    if isinstance(given, str) and given.strip():
+        return Assignment(task=given)
+    return Assignment(task="Do your job on the input.", artifacts={"input": given})
+
+
+def _told(report: Report) -> JsonObject:
+    """A report without its work summary, whose tool errors could quote the source."""
+    return {name: jsonable(getattr(report, name)) for name in ("status", "summary", "unknowns", "output")}
+
+
+def _second_look(first: Assignment, review: Report, disputes: Json) -> Assignment:
+    artifacts = {**(first.artifacts or {}), "your_last_report": _told(review), "points_in_dispute": disputes}
+    return Assignment(task=first.task, artifacts=artifacts, requirements=_SECOND_LOOK)
