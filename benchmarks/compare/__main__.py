@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -26,9 +27,9 @@ def _named(names: str) -> list[Entry]:
     return [entry for entry in ROSTER if entry.name in wanted]
 
 
-async def _measure(entries: Sequence[Entry], plan: Plan, logs: Path) -> list[Result]:
+async def _measure(entries: Sequence[Entry], plan: Plan, logs: Path, began: float) -> list[Result]:
     async with open_stage(logs) as stage:
-        return await Schedule(stage, entries, plan).run()
+        return await Schedule(stage, entries, plan, began).run()
 
 
 def main() -> int:
@@ -39,12 +40,13 @@ def main() -> int:
     entries = options.only or [entry for entry in ROSTER if entry.quick or not options.quick]
     plan = QUICK if options.quick else FULL
 
+    began = time.monotonic()
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     logs = Path(tempfile.mkdtemp(prefix="remit-compare-"))
     try:
         if any(entry.peer for entry in entries):
             environment.install_peers()
-        results = asyncio.run(_measure(entries, plan, logs))
+        results = asyncio.run(_measure(entries, plan, logs, began))
     except subprocess.CalledProcessError:
         sys.exit(f"The peers could not be installed. Fix the error above, or change {environment.REQUIREMENTS}.")
     except RemitError as error:

@@ -49,6 +49,7 @@ def summary(results: Sequence[Result]) -> dict[str, object]:
 
 def markdown(results: Sequence[Result], plan: Plan) -> str:
     runtimes = [result for result in results if not result.entry.speed_only]
+    rounds = max(len(result.rounds) for result in results)
     pins = environment.pins()
     parts = [
         "## Speed",
@@ -58,7 +59,7 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
             ("p95, ms", "p95_ms", 0),
             (f"Conversations/s, {workload.AT_ONCE} at a time", "per_second", 1),
         ),
-        f"{plan.rounds} interleaved rounds against a scripted model with no latency. In each, a runtime has "
+        f"{rounds} interleaved rounds against a scripted model with no latency. In each, a runtime has "
         f"{plan.singly} conversations one at a time, then {plan.together} with {workload.AT_ONCE} at a time, while the "
         "others are frozen. Latencies are over all rounds, other figures are the median round, and brackets hold the "
         "lowest and highest round. Work done after the last reply counts against throughput and CPU; for Remit that "
@@ -88,9 +89,10 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
                 ["Refunds, two delegations", "Finishes in", "Refunds, worker killed", "Finishes in", "Reply"],
                 ((result, _fault_cells(result)) for result in runtimes),
             ),
-            "One trial each, counted by a gateway that honours no key. The peers have a plain tool, with a 10 s "
-            "timeout on Temporal; Remit has an effect with a key and no `reconcile`. The worker is killed after the "
-            "gateway applies the refund, and the time runs from then, with a replacement process standing by.",
+            "One trial each, counted by a gateway that honours no key. The peers have a plain tool; Remit has an "
+            "effect with a key and no `reconcile`. On Temporal, both time out after 10 s. The worker is killed after "
+            "the gateway applies the refund, with a replacement process standing by, and the time runs from then "
+            "until there is a reply and the refund has a recorded outcome.",
         ]
     parts.append(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, Python {platform.python_version()}, "
@@ -107,6 +109,7 @@ def _summary(result: Result) -> dict[str, object]:
         return {"per_second": None, "p50_ms": None, "failed": result.failed}
     found = figures(result.rounds)
     entry: dict[str, object] = {name: round(figure.value, 2) for name, figure in found.items()}
+    entry["rounds"] = len(result.rounds)
     entry["spread"] = {name: [round(figure.low, 2), round(figure.high, 2)] for name, figure in found.items()}
     if result.repeat and result.crash:
         entry["growth"] = {turns: asdict(growth) for turns, growth in result.growth.items()}

@@ -18,13 +18,15 @@ from benchmarks.compare.stage import Stage
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     rounds: int
+    rounds_end_by: float
+    """Seconds into the run. After the second round, one that would end later is left out."""
     singly: int
     together: int
     turns: tuple[int, ...]
 
 
-QUICK = Plan(rounds=3, singly=6, together=workload.AT_ONCE, turns=(20,))
-FULL = Plan(rounds=3, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
+QUICK = Plan(rounds=3, rounds_end_by=220, singly=6, together=workload.AT_ONCE, turns=(20,))
+FULL = Plan(rounds=5, rounds_end_by=340, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
 WARM_UP = 8
 
 
@@ -39,22 +41,26 @@ class Result:
 
 
 class Schedule:
-    def __init__(self, stage: Stage, entries: Sequence[Entry], plan: Plan) -> None:
+    def __init__(self, stage: Stage, entries: Sequence[Entry], plan: Plan, began: float) -> None:
         self._stage = stage
         self._plan = plan
         self._results = [Result(entry) for entry in entries]
         self._contenders: dict[Entry, Contender] = {}
         self._replacements: dict[Entry, Contender] = {}
-        self._began = time.monotonic()
+        self._began = began
 
     async def run(self) -> list[Result]:
         everyone = self._results
         await self._together("warm-up", everyone, self._warm_up)
         for number in range(self._plan.rounds):
+            round_began = time.monotonic()
             # Rotated, and reversed every other round, so that no contender keeps its place or its predecessor.
             shift = number * max(1, len(everyone) // self._plan.rounds) % len(everyone)
             order = everyone[shift:] + everyone[:shift]
             await self._in_turn(f"round {number + 1}", order[::-1] if number % 2 else order, self._speed)
+            now = time.monotonic()
+            if number and (now - self._began) + (now - round_began) > self._plan.rounds_end_by:
+                break
 
         runtimes = [result for result in everyone if not result.entry.speed_only]
         await self._in_turn("repeated delegation", runtimes, self._repeat)

@@ -34,5 +34,13 @@ async def serve(
         return str(await client.get_workflow_handle(f"{NAME}/{conversation}").result())
 
     runner = SandboxedWorkflowRunner(restrictions=SandboxRestrictions.default.with_passthrough_all_modules())
-    async with Worker(client, task_queue=NAME, workflows=workflows, activities=activities, workflow_runner=runner):
+    async with Worker(
+        client,
+        task_queue=NAME,
+        workflows=workflows,
+        activities=activities,
+        workflow_runner=runner,
+        # What Remit's plugin sets, so that a dead worker's workflows move on as quickly.
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+    ):
         yield Runtime(send=send, resume=resume, task_queue=NAME)

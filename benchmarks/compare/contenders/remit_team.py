@@ -1,5 +1,6 @@
 """Remit with its full ledger, and a worker with nothing but the plugin."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -11,6 +12,7 @@ from temporalio.worker import Worker
 import remit
 from benchmarks.compare import workload
 from benchmarks.compare.contenders import NAME, Runtime, shop
+from benchmarks.compare.contenders.on_temporal import TOOL_TIMEOUT
 from remit import Agent, Model, Plugin, Team, effect, tool
 
 # The window is wide enough that Remit sends the whole of a long transcript, as the peers do.
@@ -24,7 +26,7 @@ team = Team(
             does=workload.BILLING,
             does_not="Change orders.",
             # The gateway honours no key, so there is no `idempotent_for`. No peer may ask it, so no `reconcile`.
-            tools=[tool(shop.get_order), effect(key="refund:{order_id}")(shop.refund)],
+            tools=[tool(shop.get_order), effect(key="refund:{order_id}", timeout=TOOL_TIMEOUT)(shop.refund)],
             model=model,
             max_iterations=workload.MAX_TURNS,
         )
@@ -49,5 +51,14 @@ async def start() -> AsyncIterator[Runtime]:
             reply = await client.send(team.name, conversation, text, message_id="m-1", principal="customer")
             return reply.text
 
-        # The same message id again waits for the first message's reply.
-        yield Runtime(send=send, resume=send, task_queue=team.task_queue)
+        async def resume(conversation: str, text: str) -> str:
+            # The same message id again waits for the first message's reply.
+            reply = await send(conversation, text)
+            # The agent may reply while the operation is under way, and refunds must not be counted before it ends.
+            while any(
+                op.state in ("approved", "started") for op in await client.operations(key=f"refund:{conversation}")
+            ):
+                await asyncio.sleep(0.1)
+            return reply
+
+        yield Runtime(send=send, resume=resume, task_queue=team.task_queue)
