@@ -11,7 +11,7 @@ from remit.agents.reading import Finished
 from remit.agents.results import StreamEvent
 from remit.agents.steps import Ending, FlowEnding, FlowOpening, FlowRun, Piece, Reference, Referral, Scope
 from remit.errors import NotFound
-from remit.store import conversations, escalations, runs
+from remit.store import conversations, escalations, flows, runs
 
 
 async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
@@ -46,7 +46,7 @@ async def read_piece(rt: Runtime, piece: Piece) -> Piece:
 
 
 async def write_piece(rt: Runtime, piece: Piece) -> Reference:
-    await conversations.save_piece(rt.db, rt.conversation(piece.scope), piece.scope.run_id, piece.position, piece.text)
+    await flows.save_piece(rt.db, rt.conversation(piece.scope), piece.scope.run_id, piece.position, piece.text)
     return Reference(id=piece.scope.run_id)
 
 
@@ -69,7 +69,7 @@ async def end_flow(rt: Runtime, ending: FlowEnding) -> Ending:
         # A flow that is stopped before its first step has no record yet.
         await runs.begin(rt.db, rt.conversation(scope), scope, handover, "flow", "")
     await endings.tell_unfinished(rt, scope)
-    earlier = await conversations.pieces(rt.db, scope.run_id, ending.pieces - 1) if ending.pieces > 1 else ""
+    earlier = await flows.pieces(rt.db, scope.run_id, ending.pieces - 1) if ending.pieces > 1 else ""
     result = json.loads(earlier + ending.result)
     finished = Finished(text=f'Flow "{scope.agent}" finished.', output=result if handover else None, reason="returned")
     seen = await runs.observe(rt.db, scope.run_id)

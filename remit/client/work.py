@@ -13,11 +13,10 @@ from remit.agents import ids, limits
 from remit.agents.data import Json, JsonObject, digest, jsonable, pack
 from remit.agents.results import Outcome, Reply, StreamEvent
 from remit.agents.signature import check_name
-from remit.agents.steps import CallResult, Edit, FlowRun, Incoming, RequestStep, Scope
-from remit.client import messages
+from remit.agents.steps import CallResult, Edit, RequestStep, Scope
+from remit.client import flows, messages
 from remit.client.desk import Desk, check_groups, check_person, check_reason
-from remit.errors import Conflict, FlowFailed, InvalidInput, NotAllowed
-from remit.store import conversations
+from remit.errors import Conflict, InvalidInput, NotAllowed
 from remit.store.database import Database, Listener
 from remit.temporal import connect_temporal, explained
 
@@ -131,38 +130,7 @@ class Client(Desk):
         The same `id` again returns the stored result, or resumes a run that failed in whole or in part. Either way,
         no finished model call is paid for twice.
         """
-        run_id = secrets.token_hex(8) if id is None else limits.check_id("id", id)
-        name = ids.flow_run_name(check_name("a flow", flow), run_id)
-        text = json.dumps(jsonable(input))
-        if len(text) > limits.FLOW_VALUE_CHARS:
-            raise InvalidInput(
-                f"The input has {len(text):,} characters as JSON. The limit is {limits.FLOW_VALUE_CHARS:,}."
-            )
-        principal = limits.check_principal(principal)
-        key = ids.conversation_key(check_name("a team", team), name)
-        scope = Scope(
-            run_id=ids.message_run(team, name, "run"),
-            agent=flow,
-            conversation_id=name,
-            message_id="run",
-            principal=principal,
-        )
-        message = Incoming(
-            team=team, conversation_id=name, started_by=principal, principal=principal, message_id="run", text=text
-        )
-        row = await conversations.receive(self._db, message, scope.run_id, flow, "flow")
-        if row["content"] is None or json.loads(row["content"]["text"]) != json.loads(text):
-            raise Conflict(f'The run "{run_id}" of flow "{flow}" had other input, or was erased. Use a new id.')
-        stored = row["reply"]
-        if stored is None or await conversations.resume_flow(self._db, key):
-            await self._execute("Flow", pack(FlowRun(scope=scope)), team, key, flow)
-            stored = await conversations.reply_to(self._db, key, "run")
-        if stored is None:
-            raise FlowFailed(f'Flow "{flow}" is being run again by another caller. Ask again with the same id.')
-        reply = Reply.model_validate(stored)
-        if reply.status != "answered":
-            raise FlowFailed(f'Flow "{flow}" {"failed" if reply.status == "failed" else "stopped"}. {reply.text}')
-        return reply.output
+        return await flows.run(self._temporal, self._db, team, flow, input, id, principal)
 
     async def _execute(self, kind: str, argument: JsonObject, team: str, id: str, summary: str) -> Json:
         temporal = await self._temporal()

@@ -1,0 +1,28 @@
+"""What only flows keep: the way back into a finished run, and results too large for Temporal."""
+
+from remit.store.database import Sql, Transaction, transaction
+
+
+@transaction("resume_flow")
+async def resume(tx: Transaction, conversation: str) -> bool:
+    """Make a finished flow run unfinished again, unless all of it went well. Returns whether it needs running."""
+    again = await tx.rows(
+        """update remit.runs set status = null, stopping_reason = null, report = null, ended_at = null
+           where conversation = $1 and status in ('failed', 'cancelled', 'escalated') returning id""",
+        conversation,
+    )
+    if again:
+        await tx.execute("update remit.messages set status = null, reply = null where conversation = $1", conversation)
+    return bool(again)
+
+
+async def save_piece(sql: Sql, conversation: str, run_id: str, position: int, text: str) -> None:
+    await sql.execute(
+        "insert into remit.pieces values ($1, $2, $3, $4) on conflict (run_id, position) do update set text = $4",
+        *(conversation, run_id, position, text),
+    )
+
+
+async def pieces(sql: Sql, run_id: str, count: int) -> str:
+    query = "select text from remit.pieces where run_id = $1 and position < $2 order by position"
+    return "".join(row["text"] for row in await sql.rows(query, run_id, count))
