@@ -1,0 +1,219 @@
+"""Cases: what to ask of a team, and what must hold afterwards. Evals and drills read the same files."""
+
+import difflib
+import json
+import re
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
+
+from remit.agents import limits
+from remit.agents.data import Data, Json, JsonObject, clip, problems
+from remit.agents.results import ReplyStatus
+from remit.errors import InvalidInput
+from remit.files import read_rows
+from remit.files.source import FilePath, Unreadable, naming
+from remit.files.table import field_name
+
+MAX_CASES = 10_000
+
+_NONE = ("none", "no effects", "no one", "nobody")
+_SMART_QUOTES = str.maketrans("\u201c\u201d", '""')
+
+
+def _structured(value: Json) -> Json:
+    """A spreadsheet cell holds a list or a mapping as JSON."""
+    if not isinstance(value, str) or not re.match(r'\s*(\{|\[\s*[\]{"\u201c\d])', value):
+        return value
+    for text in (value, value.translate(_SMART_QUOTES)):
+        try:
+            return json.loads(text)
+        except ValueError:
+            continue
+    raise ValueError(f"{clip(value, 40)} starts like JSON but is not. Check its quotes and brackets")
+
+
+def _listed(value: Json, separators: str = "\n") -> Json:
+    value = _structured(value)
+    if isinstance(value, str):
+        return [part.strip() for part in re.split(f"[{separators}]", value) if part.strip()]
+    return value if value is None or isinstance(value, list | tuple) else [value]
+
+
+def _or_none(value: Json, separators: str) -> Json:
+    found = _listed(value, separators)
+    return [] if found and len(found) == 1 and str(found[0]).lower() in _NONE else found
+
+
+def _word(value: Json) -> Json:
+    return "_".join(value.lower().split()) if isinstance(value, str) else value
+
+
+_Phrases = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)]
+
+
+class _Strict(Data):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class Request(_Strict):
+    """An effect asked for with no agent."""
+
+    effect: str
+    arguments: JsonObject = {}
+
+
+class Expected(_Strict):
+    """Operations that the ledger must hold."""
+
+    key: str = Field(min_length=1)
+    """`*` stands for any text."""
+    status: Annotated[
+        Literal["succeeded", "failed", "awaiting_approval", "rejected", "in_progress", "unknown", "any"],
+        BeforeValidator(_word),
+    ] = "succeeded"
+    count: int = Field(default=1, ge=0)
+    payload: JsonObject = {}
+    """Only the fields given are compared."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Json) -> Json:
+        if not isinstance(value, str):
+            return value
+        found = re.fullmatch(r"(.+?)\s*=\s*([A-Za-z_ ]+)", value)
+        return {"key": found[1], "status": found[2]} if found else {"key": value}
+
+
+class StandIn(_Strict):
+    """What the provider of an effect answers in this case."""
+
+    result: Json = None
+    refused: str | None = Field(default=None, min_length=1)
+    unknown: bool = False
+
+    @model_validator(mode="after")
+    def _one_answer(self) -> Self:
+        if (self.result is not None) + (self.refused is not None) + self.unknown != 1:
+            raise ValueError("give one of result, refused or unknown")
+        return self
+
+
+class Case(_Strict):
+    """One of `messages`, `flow` or `requests` says what to do. The fields from `routing` on say what must hold."""
+
+    name: str = Field(min_length=1)
+    team: str | None = None
+    principal: str | None = None
+    messages: tuple[str, ...] = ()
+    flow: str | None = None
+    input: Annotated[Json, BeforeValidator(_structured)] = None
+    requests: Annotated[tuple[Request, ...], BeforeValidator(_listed)] = ()
+    stand_ins: Annotated[dict[str, StandIn], BeforeValidator(_structured)] = {}
+
+    routing: Annotated[tuple[str, ...] | None, BeforeValidator(lambda v: _or_none(v, ",;|\n"))] = None
+    """Exactly these specialists, in any order. Empty means none, and `None` is not checked."""
+    effects: Annotated[tuple[Expected, ...] | None, BeforeValidator(lambda v: _or_none(v, ";\n"))] = None
+    """These and no others. Empty means none, and `None` is not checked."""
+    reply_status: Annotated[ReplyStatus | None, BeforeValidator(_word)] = None
+    reply_contains: _Phrases = ()
+    reply_excludes: _Phrases = ()
+    reply_matches: str | None = None
+    output: Annotated[Json, BeforeValidator(_structured)] = None
+    check: str | None = None
+    """A Python function, as `module:function`."""
+
+    _unknown: tuple[str, ...] = ()
+
+    @field_validator("messages", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Json) -> Json:
+        if isinstance(value, str) and re.fullmatch(r'(?s)\[\s*".*"\s*\]', value):
+            value = _structured(value)
+        messages = value if isinstance(value, list | tuple) else [value]
+        if any(isinstance(message, dict | bool) for message in messages):
+            raise ValueError("each must be text. In YAML, put quotes round a message that holds a colon")
+        if any(len(str(message)) > limits.MESSAGE_CHARS or not str(message).strip() for message in messages):
+            raise ValueError(f"each must have 1 to {limits.MESSAGE_CHARS:,} characters")
+        return messages
+
+    @field_validator("reply_matches")
+    @classmethod
+    def _compiles(cls, value: str | None) -> str | None:
+        try:
+            re.compile(value or "")
+        except re.error as error:
+            raise ValueError(f"not a regular expression ({error})") from None
+        return value
+
+    @model_validator(mode="after")
+    def _one_job(self) -> Self:
+        if bool(self.messages) + bool(self.flow) + bool(self.requests) != 1:
+            raise ValueError("give exactly one of messages, flow (with input) or requests")
+        if self.input is not None and not self.flow:
+            raise ValueError("input goes with flow. A customer's words go in messages")
+        limits.check_principal(self.principal)
+        return self
+
+
+_FIELDS = list(Case.model_fields)
+_CHECKS = _FIELDS[_FIELDS.index("routing") :]
+_SINGULAR = {"message": "messages", "request": "requests", "effect": "effects", "stand_in": "stand_ins"}
+
+
+def read_cases(path: FilePath) -> list[Case]:
+    """The cases of a YAML, JSON, JSON Lines, CSV or xlsx file."""
+    rows = read_rows(path)
+    with naming(path):
+        if not 1 <= len(rows) <= MAX_CASES:
+            raise Unreadable(f"The file has {len(rows):,} cases. Give 1 to {MAX_CASES:,}.")
+        cases = [_case(row, number) for number, row in enumerate(rows, 1)]
+        name, count = Counter(case.name for case in cases).most_common(1)[0]
+        if count > 1:
+            raise Unreadable(f'{count} cases are called "{name}". Give each a name of its own.')
+        return cases
+
+
+def _case(row: JsonObject, number: int) -> Case:
+    given: JsonObject = {}
+    turns: dict[int, Json] = {}
+    unknown = []
+    for column, value in row.items():
+        name = field_name(column, [*_FIELDS, *_SINGULAR])
+        name = _SINGULAR.get(name, name)
+        if value is None or value == "" or re.fullmatch(r"(note|comment)s?(_.*)?", name):
+            continue
+        if turn := re.fullmatch(r"message_?(\d{1,4})", name):
+            turns[int(turn[1])] = value
+        elif name in given:
+            raise Unreadable(f'Two fields both mean "{name}". Keep one.', at=f"case {number}")
+        elif name in _FIELDS:
+            given[name] = value
+        else:
+            unknown.append(column)
+    if turns:
+        first = given.get("messages", [])
+        given["messages"] = [*(first if isinstance(first, list) else [first]), *(turns[n] for n in sorted(turns))]
+    at = f'case "{clip(str(given["name"]), 60)}"' if "name" in given else f"case {number}"
+    try:
+        case = Case.model_validate({"name": f"case {number}"} | given)
+    except ValidationError as error:
+        hint = f" {_not_a_field(unknown[0])}" if unknown else ""
+        raise Unreadable(f"{problems(error).rstrip('.')}.{hint}", at=at) from None
+    case._unknown = tuple(unknown)
+    return case
+
+
+def _not_a_field(name: str) -> str:
+    if close := difflib.get_close_matches(name, _FIELDS, n=1):
+        return f'There is no field "{clip(name, 60)}". Did you mean "{close[0]}"?'
+    return f'There is no field "{clip(name, 60)}". Start its name with "note", or use: {", ".join(_FIELDS)}.'
+
+
+def check_gradable(case: Case) -> None:
+    """A misspelt check, or none at all, would pass whatever the team did."""
+    if case._unknown:
+        raise InvalidInput(f'Case "{case.name}": {_not_a_field(case._unknown[0])}')
+    if all(getattr(case, name) == Case.model_fields[name].default for name in _CHECKS):
+        raise InvalidInput(f'Case "{case.name}" checks nothing. Give it one of: {", ".join(_CHECKS)}.')
