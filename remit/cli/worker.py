@@ -1,0 +1,29 @@
+"""`remit worker`"""
+
+import os
+
+from remit.agents.team import Team
+from remit.cli.apps import App, load_teams
+from remit.cli.running import run, stop_requested, working
+from remit.settings import Settings, environment
+from remit.store import schema
+from remit.store.database import Database
+from remit.temporal import connect_temporal
+from remit.worker import Plugin
+
+
+def command(app: App) -> None:
+    """Serve the teams in APP until SIGTERM or Ctrl-C."""
+    # The teams' own code should find a running `remit dev` too.
+    os.environ.update(environment())
+    run(_serve(load_teams(app)))
+
+
+async def _serve(teams: list[Team]) -> None:
+    settings = Settings.load()
+    async with Database(settings.database_url, pool_size=1) as db:
+        await schema.check(db)
+    temporal = await connect_temporal()
+    with stop_requested() as stop:
+        async with working(temporal, {team: [Plugin(team)] for team in teams}, settings):
+            await stop.wait()
