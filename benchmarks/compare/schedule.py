@@ -25,7 +25,7 @@ class Plan:
     turns: tuple[int, ...]
 
 
-QUICK = Plan(rounds=3, rounds_end_by=220, singly=6, together=workload.AT_ONCE, turns=(20,))
+QUICK = Plan(rounds=3, rounds_end_by=190, singly=6, together=workload.AT_ONCE, turns=(20,))
 FULL = Plan(rounds=5, rounds_end_by=340, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
 WARM_UP = 8
 
