@@ -1,0 +1,40 @@
+"""Model answers kept on disk, so that a drill pays for each distinct question once however many runs ask it."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from remit.agents.data import digest
+from remit.agents.messages import Answer, Prompt
+from remit.agents.model import Model
+from remit.models import Endpoints
+
+_INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|"duration": "P[^"]*"')
+
+
+def question(model: Model, prompt: Prompt) -> str:
+    """The same for two prompts that differ only in operation ids and in how long a specialist took."""
+    said = [(m.role, _INCIDENTAL.sub("", m.text), [(c.name, c.arguments) for c in m.calls]) for m in prompt.messages]
+    return digest(model.name, prompt.system, [tool.name for tool in prompt.tools], said)
+
+
+def remember(folder: Path, paid: Callable[[], None]) -> None:
+    """Make every worker in this process answer from `folder` where it can."""
+    ask = Endpoints.ask
+
+    async def ask_once(
+        self: Endpoints, model: Model, prompt: Prompt, on_text: Callable[[str], None] | None = None
+    ) -> Answer:
+        path = folder / question(model, prompt)
+        if path.exists():
+            return Answer.model_validate_json(path.read_bytes())
+        paid()
+        answer = await ask(self, model, prompt, on_text)
+        # Renamed into place, since another run may be reading and this process may be killed.
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(answer.model_dump_json(), encoding="utf-8")
+        draft.replace(path)
+        return answer
+
+    Endpoints.ask = ask_once  # type: ignore[method-assign]
