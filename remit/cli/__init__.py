@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from remit.errors import RemitError
+from remit.errors import RemitError, Unavailable
 
 _COMMANDS = (
     *("demo", "init", "dev"),
@@ -37,7 +37,9 @@ def main() -> None:
     try:
         _app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="remit")
     except RemitError as error:
-        complain(str(error))
+        from remit.cli.dev_file import left_behind
+
+        complain((isinstance(error, Unavailable) and left_behind()) or str(error))
         sys.exit(1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,14 +4,16 @@ import asyncio
 import logging
 import signal
 import time
-from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, TypeVar
 
 import temporalio.client
 import temporalio.worker
+from temporalio.service import RPCError
 
 from remit import logs
+from remit.agents import ids
 from remit.agents.data import clip
 from remit.agents.signature import check_name
 from remit.agents.team import Team
@@ -23,6 +25,8 @@ from remit.temporal import has_worker
 T = TypeVar("T")
 
 _WORKER_SECONDS = 8
+_LOOK_SECONDS = 2
+_IDLE_LOOKS = 10
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -116,3 +120,23 @@ async def require_worker(client: Client, team: str, *, seconds: float = _WORKER_
                 "`remit worker APP`."
             )
         await asyncio.sleep(0.2)
+
+
+async def attended(client: Client, team: str, conversation_id: str, message_id: str, work: Awaitable[T]) -> T:
+    """Await a message's reply, unless nobody takes the message up: Temporal lists a dead worker for minutes."""
+    handle = (await client._temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
+    task, idle = asyncio.ensure_future(work), 0
+    try:
+        while not (await asyncio.wait([task], timeout=_LOOK_SECONDS))[0]:
+            with suppress(RPCError):
+                pending = (await handle.describe()).raw_description.pending_workflow_task
+                idle = idle + 1 if pending.HasField("scheduled_time") and not pending.HasField("started_time") else 0
+            if idle >= _IDLE_LOOKS:
+                raise Unavailable(
+                    f'No worker of the team "{team}" is taking up the message. Start one, and send it again with '
+                    f"--message-id {message_id}, which repeats nothing."
+                )
+        return task.result()
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

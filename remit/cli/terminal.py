@@ -2,13 +2,15 @@
 
 import json
 import unicodedata
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 from rich.console import Console
+from rich.table import Column, Table
 from rich.text import Text
 
-from remit.agents.data import jsonable
+from remit.agents.data import clip, jsonable
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -16,6 +18,8 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
+_GOOD = ("answered", "done", "succeeded", "reconciled_success")
+_BAD = ("failed", "reconciled_failure", "rejected", "conflict")
 
 
 def plain(value: object, style: str = "") -> Text:
@@ -24,6 +28,25 @@ def plain(value: object, style: str = "") -> Text:
         return ascii(c)[1:-1] if unsafe else c
 
     return Text("".join(map(shown, str(value))), style=style)
+
+
+def brief(value: object, style: str = "", limit: int = 200) -> Text:
+    """On one line, so that it cannot pass for a line of ours."""
+    return plain(clip(" ".join(str(value).split()), limit), style)
+
+
+def badge(status: str) -> Text:
+    return plain(status.replace("_", " "), "green" if status in _GOOD else "red" if status in _BAD else "yellow")
+
+
+def table(*headings: str) -> Table:
+    """Its first column holds ids, which are never cut or wrapped, so that they can be copied."""
+    columns = [Column(heading, overflow="fold", no_wrap=n == 0) for n, heading in enumerate(headings)]
+    return Table(*columns, box=None, pad_edge=False, header_style="dim")
+
+
+def when(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}Z"
 
 
 def print_json(value: object) -> None:

@@ -1,0 +1,147 @@
+"""`remit demo`"""
+
+import copy
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+from rich.rule import Rule
+from rich.text import Text
+
+from remit.agents.data import Data
+from remit.agents.rebuild import with_agents
+from remit.agents.story import RunStory, Story
+from remit.agents.team import Team
+from remit.cli.demo_script import SCENES, Scene, misbehave
+from remit.cli.running import run, working
+from remit.cli.terminal import AsJson, badge, complain, err, out, plain, print_json, table
+from remit.cli.tree import Drawing
+from remit.errors import Unavailable
+from remit.settings import Settings, environment
+from remit.store.story import story
+from remit.worker import Plugin
+
+_MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
+
+
+class Played(Data):
+    name: str
+    title: str
+    order_id: str
+    status: str
+    asked: int
+    """Refund calls that the agents made."""
+    refunds: int
+    """By the gateway's own record."""
+    cents: int
+    story: Story
+
+
+def command(
+    scripted: Annotated[bool, typer.Option("--scripted", help="Use the scripted model even if one is set.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Watch a team try three ways to refund twice. It needs nothing installed, and uses none of your servers."""
+    env = environment()
+    model = {name: env[name] for name in _MODEL_SETTINGS if name in env}
+    real = not scripted and "REMIT_MODEL" in model and len(model) > 1
+    said = err if as_json else out
+    if real:
+        said.print(plain(f"Using the model {model['REMIT_MODEL']}. Add --scripted for one that always misbehaves."))
+    else:
+        why = "" if scripted else "No model is configured (REMIT_MODEL, with OPENAI_API_KEY or OPENAI_BASE_URL).\n"
+        said.print(f"{why}Using a scripted model that misbehaves on purpose.", style="yellow")
+    said.print("Temporal and Postgres are real. The gateway ignores keys: it pays every request.")
+    played = run(_play(model if real else {}, show=not as_json))
+    duplicates = sum(max(each.refunds - 1, 0) for each in played)
+    if as_json:
+        name = model["REMIT_MODEL"] if real else "scripted"
+        print_json({"model": name, "scripted": not real, "duplicates": duplicates, "scenes": played})
+    else:
+        _summarise(played)
+    if wrong := [each for each in played if each.refunds > 1 or not (real or each.refunds)]:
+        complain(f"The gateway made {wrong[0].refunds} refunds on {wrong[0].order_id}. That is a bug in Remit.")
+        raise typer.Exit(1)
+
+
+async def _play(model: dict[str, str], *, show: bool) -> list[Played]:
+    from remit.examples.shop import team_for
+    from remit.examples.shop.gateway import Gateway
+    from remit.testing.stack import open_stack
+
+    played = []
+    async with AsyncExitStack() as held:
+        stack = await held.enter_async_context(open_stack())
+        gateway = await held.enter_async_context(Gateway(honours_keys=False))
+        stack.model.script = misbehave
+        env = {"DATABASE_URL": stack.database_url} | model if model else stack.env
+        settings = Settings.load(env | {"REMIT_LOG_LEVEL": "error", "REMIT_SHUTDOWN_SECONDS": "0"})
+        team = _trusting_no_key(team_for(database_url=stack.database_url, gateway_url=gateway.url))
+        await held.enter_async_context(working(stack.temporal, {team: [Plugin._with(team, settings)]}, settings))
+        for number, scene in enumerate(SCENES, 1):
+            reply = await stack.client.send(team.name, scene.name, scene.message, principal="C-9931")
+            if reply.status == "failed" and not reply.usage.model_calls:
+                raise Unavailable(f"{reply.text} `remit demo --scripted` needs no model.")
+            told = await story(stack.client._db, team.name, scene.name)
+            paid = [refund.cents for refund in gateway.refunds if refund.order_id == scene.order_id]
+            played.append(_counted(scene, reply.status, told, paid))
+            if show:
+                _draw(number, played[-1])
+    return played
+
+
+def _trusting_no_key(team: Team) -> Team:
+    """The shop declares that its gateway honours keys. This one does not, so nothing may be sent to it twice."""
+    from remit.examples.shop.refunds import refund
+
+    wary = copy.copy(refund)
+    wary.idempotent_for = None
+    return with_agents(team, lambda agent: replace(agent, tools=[wary if t is refund else t for t in agent.tools]))
+
+
+def _counted(scene: Scene, status: str, told: Story, paid: Sequence[int]) -> Played:
+    return Played(
+        name=scene.name,
+        title=scene.title,
+        order_id=scene.order_id,
+        status=status,
+        asked=list(_called(told.messages[0].run)).count("refund"),
+        refunds=len(paid),
+        cents=sum(paid),
+        story=told,
+    )
+
+
+def _called(run: RunStory | None) -> Iterator[str]:
+    for turn in run.turns if run else ():
+        for call in turn.calls:
+            yield call.name
+            yield from _called(call.run)
+
+
+def _refunds(played: Played) -> Text:
+    text = f"{played.refunds} refund{'s' * (played.refunds != 1)}"
+    return Text(text, "bold red" if played.refunds > 1 else "bold green")
+
+
+def _draw(number: int, played: Played) -> None:
+    out.print()
+    out.print(Rule(Text(f"{number}. {played.title}", "bold"), align="left", style="dim"))
+    out.print(Drawing(played.story, costs=False).tree())
+    out.print(
+        Text(f"The gateway's own record for {played.order_id}: ") + _refunds(played) + f", ${played.cents / 100:,.2f}"
+    )
+
+
+def _summarise(played: Sequence[Played]) -> None:
+    rows = table("way to a duplicate", "refund calls", "gateway", "reply")
+    for each in played:
+        rows.add_row(each.title, str(each.asked), _refunds(each), badge(each.status))
+    out.print()
+    out.print(Rule(Text("Result", "bold"), align="left", style="dim"))
+    out.print(rows)
+    if all(each.refunds <= 1 for each in played):
+        out.print("\nNo order was refunded twice.", style="bold green")
+        out.print("Next: `remit init my-team` starts a project of your own.", style="dim")

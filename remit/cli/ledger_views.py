@@ -1,0 +1,84 @@
+"""Operations and escalations, laid out for a terminal."""
+
+import json
+from collections.abc import Sequence
+
+from rich.console import Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from remit.agents.data import Json
+from remit.agents.ledger import Audit, Escalation, Operation
+from remit.cli.terminal import badge, brief, plain, table, when
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def operations(found: Sequence[Operation]) -> Table:
+    rows = table("id", "key", "status", "payload")
+    for op in found:
+        rows.add_row(plain(op.id), brief(op.key), badge(op.status), brief(_json(op.payload), limit=80))
+    return rows
+
+
+def details(audit: Audit) -> Table:
+    """All that an approver must see. The payload is never shortened."""
+    op, gate = audit.operation, audit.operation.gate
+    asker = (
+        op.agent,
+        op.conversation_id and f"in {op.team}/{op.conversation_id}",
+        op.principal and f"for {op.principal}",
+    )
+    needs = gate and (
+        f"{gate.quorum}",
+        *(f"in {g}" for g in gate.groups),
+        op.expires_at and f"by {when(op.expires_at)}",
+    )
+    fields = {
+        "operation": plain(op.id, "bold"),
+        "key": brief(f"{op.key} (generation {op.generation}{', frozen' * audit.frozen})", limit=1_000),
+        "state": badge(op.state) + plain(" but a late result contradicts it" * op.contradicted, "red"),
+        "effect": plain(op.effect),
+        "payload": plain(_json(op.payload), "bold"),
+        "hash": plain(op.payload_hash),
+        "tickets": Text("\n").join(plain(f"{t.effect} {_json(t.payload)} ") + badge(t.state) for t in audit.tickets),
+        "asked": brief(" ".join(filter(None, asker)), limit=1_000),
+        "votes needed": brief(" ".join(filter(None, needs or ()))),
+        "reason": plain(op.reason or ""),
+        "result": plain("" if op.result is None else _json(op.result)),
+        "provider key": plain(audit.idempotency_key if audit.attempts else ""),
+        "part of": plain(op.decision_id or ""),
+        "replaces": plain(op.previous_id or ""),
+        "replaced by": plain(audit.next_id or ""),
+    }
+    grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    for name, value in fields.items():
+        if value:
+            grid.add_row(name, value)
+    return grid
+
+
+def history(audit: Audit) -> Group:
+    entries = [
+        *((act.at, plain(act.act, "bold"), act.by, act.reason) for act in audit.acts),
+        *((event.at, badge(event.type), event.actor, event.reason) for event in audit.events),
+        *(
+            (a.started_at, plain(f"attempt {a.number}: {a.outcome or 'no answer'}"), "", a.reason)
+            for a in audit.attempts
+        ),
+    ]
+    rows = table("when", "what", "who", "why")
+    for at, what, who, why in sorted(entries, key=lambda entry: entry[0]):
+        rows.add_row(when(at), what, brief(who or ""), brief(why or "", limit=2_000))
+    return Group("", rows)
+
+
+def escalations(found: Sequence[Escalation]) -> Table:
+    rows = table("id", "about", "reason", "detail")
+    for each in found:
+        about = each.operation_id or f"{each.team}/{each.conversation_id}"
+        closing = f" Closed by {each.closed_by}: {each.note}" if each.closed_at else ""
+        rows.add_row(plain(each.id), brief(about), brief(each.reason), brief(each.detail + closing, limit=400))
+    return rows
