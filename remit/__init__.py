@@ -7,7 +7,7 @@ from remit.agents.ledger import Operation
 from remit.agents.model import Model, Price
 from remit.agents.outcomes import Context, Delivery, DidNotHappen, Happened, Refused, StillUnknown, TryLater
 from remit.agents.reducer import Reducer
-from remit.agents.results import Outcome, Reply, Report
+from remit.agents.results import Outcome, PanelReport, Reply, Report
 from remit.agents.team import Budget, Team
 from remit.agents.tools import tool
 from remit.client import Client, connect, migrate
@@ -30,6 +30,7 @@ __all__ = [
     "Model",
     "Operation",
     "Outcome",
+    "PanelReport",
     "Plugin",
     "Price",
     "Reducer",

@@ -33,12 +33,12 @@ from remit.errors import InvalidInput
 from remit.settings import Settings
 from remit.store import schema
 from remit.workflows.conversation import Conversation
-from remit.workflows.flow import FlowWorkflow
+from remit.workflows.flow import DescribeFlows, FlowWorkflow
 from remit.workflows.items import Batch
 from remit.workflows.operation import Operation, Request
 from remit.workflows.specialist import LongTurn, Specialist
 
-WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch]
+WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch, DescribeFlows]
 
 
 class Plugin(SimplePlugin):
@@ -145,7 +145,7 @@ class _Flows(Interceptor):
     def __init__(self, team: Team) -> None:
         class Inbound(WorkflowInboundInterceptor):
             async def execute_workflow(self, input: ExecuteWorkflowInput) -> Any:
-                if input.type is FlowWorkflow:
+                if input.type in (FlowWorkflow, DescribeFlows):
                     workflow.instance().team = team
                 return await super().execute_workflow(input)
 

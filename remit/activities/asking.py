@@ -8,6 +8,7 @@ from datetime import timedelta
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from remit import signals
 from remit.activities.runtime import Runtime
 from remit.agents import brakes, limits, transcript
 from remit.agents.data import clip
@@ -80,14 +81,17 @@ async def _ask_within_budget(
             await typing.discard()
         answer = await rt.endpoints.ask(model, prompt, typing.write if typing else None)
     except (ModelError, asyncio.CancelledError) as error:
-        if isinstance(error, ModelError) and error.usage:
-            await turns.bill_only(rt.db, request, turns.Bill(model.name, error.usage, time.monotonic() - started))
+        used, seconds = error.usage if isinstance(error, ModelError) else None, time.monotonic() - started
+        signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, used, seconds, type(error).__name__))
+        if used:
+            await turns.bill_only(rt.db, request, turns.Bill(model.name, used, seconds))
         if rt.team.budget:
             await turns.unreserve(rt.db, request)
         if typing:
             await typing.discard()
         raise
     bill = turns.Bill(model.name, answer.usage, time.monotonic() - started)
+    signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, bill.usage, bill.seconds))
     if typing:
         await typing.flush()
     return await turns.record(rt.db, request, answer, bill), messages

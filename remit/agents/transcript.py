@@ -48,9 +48,9 @@ def _shortened(messages: list[Message], room: int) -> list[Message]:
     """The newest results alone are too long: share what room there is among them."""
     results = [message for message in messages if message.role == "tool"]
     spare = room - size(messages) + size(results)
-    share = max(300, (spare // max(len(results), 1) - 5) * CHARS_PER_TOKEN)
+    share = max(500, (spare // max(len(results), 1) - 5) * CHARS_PER_TOKEN)
     return [
-        Message(role="tool", call_id=m.call_id, text=bounded(m.text, share * len(m.text) // len(m.text.encode()) + 150))
+        Message(role="tool", call_id=m.call_id, text=bounded(m.text, share * len(m.text) // len(m.text.encode())))
         if m.role == "tool" and len(m.text.encode()) > share
         else m
         for m in messages

@@ -80,7 +80,7 @@ class Draft:
         if read and written is not None:
             # Gemini and xAI bill reasoning as output, but count it only in the total.
             written = max(written, self._counts.get("total", 0) - read)
-        estimated = not read or written is None or (not written and bool(self.text or self.calls))
+        estimated = not read or written is None
         if not read:
             fixed = len(encode({"": [prompt.system, [[t.name, t.description, t.parameters] for t in prompt.tools]]}))
             read = fixed // CHARS_PER_TOKEN + sum(message.tokens for message in prompt.messages)
