@@ -50,6 +50,7 @@ class Settings:
     openai_api_key: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
+    encryption_keys: str | None = field(default=None, repr=False)
     pool_size: int = 10
     concurrency: int = 2_000
     shutdown_seconds: int = 15
@@ -66,6 +67,7 @@ class Settings:
             openai_api_key=env.get("OPENAI_API_KEY"),
             webhook_url=env.get("REMIT_WEBHOOK_URL"),
             webhook_secret=env.get("REMIT_WEBHOOK_SECRET"),
+            encryption_keys=env.get("REMIT_ENCRYPTION_KEYS"),
             pool_size=_number(env, "REMIT_POOL_SIZE", cls.pool_size, least=1),
             concurrency=_number(env, "REMIT_CONCURRENCY", cls.concurrency, least=2),
             shutdown_seconds=_number(env, "REMIT_SHUTDOWN_SECONDS", cls.shutdown_seconds, least=0),

@@ -1,12 +1,13 @@
 """Reaching Temporal, and its failures as Remit's errors."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager, suppress
 
+from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest, GetWorkflowExecutionHistoryReverseRequest
 from temporalio.client import Client, WorkflowFailureError, WorkflowUpdateFailedError
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import ApplicationError, FailureError
@@ -15,11 +16,18 @@ from temporalio.service import RPCError
 from remit import errors
 from remit.agents import ids
 from remit.agents.data import clip
+from remit.encryption import ENCODING, UnreadablePayload, data_converter
 from remit.errors import InvalidInput, RemitError, Unavailable
 from remit.settings import environment
 from remit.workflows.calling import cause_of
 
 _CONNECT_SECONDS = 10
+_FIRST_LOOK_SECONDS = 3
+_WORKER_LACKS_KEY = (
+    "A worker cannot decrypt this work. Give workers and clients the same REMIT_ENCRYPTION_KEYS, old keys included; "
+    "trying again with the same id repeats nothing."
+)
+_CLIENT_LACKS_KEYS = "The worker's answer is encrypted, and this client has no keys. Set REMIT_ENCRYPTION_KEYS."
 
 
 async def connect_temporal(env: Mapping[str, str] | None = None) -> Client:
@@ -30,14 +38,24 @@ async def connect_temporal(env: Mapping[str, str] | None = None) -> Client:
     except (RuntimeError, OSError, ValueError) as error:
         raise InvalidInput(f"Temporal's settings cannot be read ({error}). Check the TEMPORAL_ variables.") from None
     address = config.setdefault("target_host", "localhost:7233")
+    converter = data_converter(keys=env.get("REMIT_ENCRYPTION_KEYS", ""))
     try:
-        return await asyncio.wait_for(Client.connect(**config), _CONNECT_SECONDS)
-    except (RuntimeError, TimeoutError, ValueError) as error:
-        text = str(error)
-        why = "connection refused" if "refused" in text.lower() else clip(" ".join(text.split()), 200) or "no answer"
-        raise Unavailable(
-            f"Cannot reach Temporal at {address} ({why}). Start `remit dev`, or check TEMPORAL_ADDRESS."
-        ) from None
+        return await asyncio.wait_for(Client.connect(**config, data_converter=converter), _CONNECT_SECONDS)
+    except (RuntimeError, TimeoutError, ValueError, OSError) as error:
+        why, way_out = _diagnosis(" ".join(str(error).split()), tls=bool(config.get("tls")))
+        raise Unavailable(f"Cannot reach Temporal at {address} ({why}). {way_out}") from None
+
+
+def _diagnosis(said: str, *, tls: bool) -> tuple[str, str]:
+    lower = said.lower()
+    if "refused" in lower:
+        return "connection refused", "Start `remit dev`, or check TEMPORAL_ADDRESS."
+    if "invalidcertificate" in lower:
+        return "its certificate is not trusted", "Check TEMPORAL_TLS_SERVER_CA_CERT_PATH and TEMPORAL_TLS_SERVER_NAME."
+    if any(word in lower for word in ("unauthenticated", "authentication", "permission")):
+        return "the credentials were not accepted", "Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE."
+    settings = "the TEMPORAL_TLS settings (an API key turns TLS on)" if tls else "whether it needs TEMPORAL_TLS=true"
+    return clip(said, 200) or "no answer", f"Check TEMPORAL_ADDRESS, and {settings}."
 
 
 async def has_worker(client: Client, team: str) -> bool:
@@ -51,6 +69,50 @@ async def has_worker(client: Client, team: str) -> bool:
         return bool((await client.workflow_service.describe_task_queue(request)).pollers)
 
 
+@asynccontextmanager
+async def watching(client: Client, workflow_id: str) -> AsyncIterator[None]:
+    """Like `explained`, and ends the wait if no worker can decrypt the workflow, which Temporal would retry for ever."""
+    limit = asyncio.timeout(None)
+
+    async def watch() -> None:
+        pause = _FIRST_LOOK_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            if await _is_unreadable(client, workflow_id):
+                return limit.reschedule(0)
+            pause = min(pause * 3, 60)
+
+    with explained():
+        try:
+            async with limit:
+                watcher = asyncio.create_task(watch())
+                try:
+                    yield
+                finally:
+                    watcher.cancel()
+        except (TimeoutError, RPCError) as error:
+            # Temporal refuses an update outright once the workflow's task has failed a few times.
+            failing = isinstance(error, RPCError) and "task" in error.message.lower()
+            if limit.expired() or (failing and await _is_unreadable(client, workflow_id)):
+                raise Unavailable(_WORKER_LACKS_KEY) from None
+            raise
+
+
+async def _is_unreadable(client: Client, workflow_id: str) -> bool:
+    request = GetWorkflowExecutionHistoryReverseRequest(
+        namespace=client.namespace, execution=WorkflowExecution(workflow_id=workflow_id), maximum_page_size=5
+    )
+    with suppress(RPCError):
+        for event in (await client.workflow_service.get_workflow_execution_history_reverse(request)).history.events:
+            if event.HasField("workflow_task_completed_event_attributes"):
+                break
+            # The message is encrypted under the worker's own key, but the failure's type is not.
+            failure = str(event.workflow_task_failed_event_attributes.failure)
+            if UnreadablePayload.__name__ in failure or ENCODING in failure:
+                return True
+    return False
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     try:
@@ -58,12 +120,20 @@ def explained() -> Iterator[None]:
     except (WorkflowUpdateFailedError, WorkflowFailureError) as error:
         cause = cause_of(error)
         said = cause.message if isinstance(cause, FailureError) else str(cause)
+        if said == "Encoded failure":
+            raise UnreadablePayload(_CLIENT_LACKS_KEYS) from None
+        if isinstance(cause, FailureError) and ENCODING in f"{said} {cause.__cause__}":
+            raise Unavailable(_WORKER_LACKS_KEY) from None
         kind = getattr(errors, cause.type or "", None) if isinstance(cause, ApplicationError) else None
         if isinstance(kind, type) and issubclass(kind, RemitError):
             raise kind(said) from None
         raise Unavailable(
             f"The workflow did not finish ({said}). Trying again with the same id repeats nothing."
         ) from None
+    except KeyError as error:
+        if ENCODING not in str(error):
+            raise
+        raise UnreadablePayload(_CLIENT_LACKS_KEYS) from None
     except RPCError as error:
         raise Unavailable(
             f"Temporal did not take the request ({clip(error.message, 200)}). Check TEMPORAL_ADDRESS and "
