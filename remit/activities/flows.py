@@ -10,7 +10,7 @@ from remit.agents.limits import FLOW_STEP_CHARS
 from remit.agents.reading import Finished
 from remit.agents.results import StreamEvent
 from remit.agents.steps import Ending, FlowEnding, FlowOpening, FlowRun, Piece, Reference, Referral, Scope
-from remit.errors import NotFound
+from remit.errors import InvalidInput, NotFound
 from remit.store import conversations, escalations, flows, runs
 
 
@@ -27,9 +27,12 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
         raise NotFound(
             f'Team "{rt.team.name}" has no flow "{scope.agent}". It has: {", ".join(rt.roster.flows) or "none"}.'
         )
+    params = rt.team.params and jsonable(rt.team.params.model_dump(mode="json", by_alias=False, round_trip=True))
+    if len(json.dumps(params)) > FLOW_STEP_CHARS:
+        raise InvalidInput(f"A flow's params are limited to {FLOW_STEP_CHARS:,} characters. Read the rest with a tool.")
     return FlowOpening(
         scope=scope.model_copy(update={"local": rt.team.local_activities, "history_events": rt.team._history_events}),
-        params=jsonable(rt.team.params),
+        params=params,
         input=text[:FLOW_STEP_CHARS],
         pieces=-(-len(text) // FLOW_STEP_CHARS),
     )

@@ -3,19 +3,24 @@
 import json
 import secrets
 from collections.abc import Awaitable, Callable
+from datetime import timedelta
 
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowFailureError, WorkflowQueryFailedError
 from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError
 
 from remit.agents import ids, limits
-from remit.agents.data import Json, jsonable, pack
+from remit.agents.data import Json, JsonObject, jsonable, pack
 from remit.agents.results import Reply
 from remit.agents.signature import check_name
 from remit.agents.steps import FlowRun, Incoming, Scope
-from remit.errors import Conflict, FlowFailed, InvalidInput
+from remit.errors import Conflict, FlowFailed, InvalidInput, Unavailable
 from remit.store import conversations, flows
 from remit.store.database import Database
 from remit.temporal import explained
+
+_JOINS = 3
+_WORKER_WAIT = timedelta(seconds=15)
 
 
 async def run(
@@ -47,8 +52,11 @@ async def run(
     row = await conversations.receive(db, message, scope.run_id, flow, "flow")
     if row["content"] is None or json.loads(row["content"]["text"]) != json.loads(text):
         raise Conflict(f'The run "{run_id}" of flow "{flow}" had other input, or was erased. Use a new id.')
-    stored = row["reply"]
-    if stored is None or await flows.resume(db, key):
+    stored = None if row["reply"] is None or await flows.resume(db, key) else row["reply"]
+    # Once may not do: the run that is joined can be the one just closing, whose reply a caller has since taken back.
+    for _ in range(_JOINS):
+        if stored is not None:
+            break
         with explained():
             await (await temporal()).execute_workflow(
                 "Flow",
@@ -65,3 +73,30 @@ async def run(
     if reply.status != "answered":
         raise FlowFailed(f'Flow "{flow}" {"failed" if reply.status == "failed" else "stopped"}. {reply.text}')
     return reply.output
+
+
+async def schemas(temporal: Client, team: str) -> dict[str, JsonObject]:
+    """The JSON schema of each flow's input, from one of the team's workers."""
+    with explained():
+        try:
+            found: dict[str, JsonObject] = await temporal.execute_workflow(
+                "DescribeFlows",
+                id=f"describe:{check_name('a team', team)}",
+                task_queue=ids.task_queue(team),
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                execution_timeout=_WORKER_WAIT,
+            )
+        except WorkflowFailureError:
+            raise Unavailable(
+                f'No worker answered for team "{team}". Check the name, or start `remit dev APP` or `remit worker APP`.'
+            ) from None
+    return found
+
+
+async def progress(temporal: Client, key: str) -> tuple[int, int] | None:
+    """A run's finished and total items of `run.each`, if a worker can say."""
+    try:
+        finished, total = await temporal.get_workflow_handle(key).query("progress", rpc_timeout=timedelta(seconds=5))
+    except (RPCError, WorkflowQueryFailedError):
+        return None
+    return finished, total

@@ -26,3 +26,21 @@ async def save_piece(sql: Sql, conversation: str, run_id: str, position: int, te
 async def pieces(sql: Sql, run_id: str, count: int) -> str:
     query = "select text from remit.pieces where run_id = $1 and position < $2 order by position"
     return "".join(row["text"] for row in await sql.rows(query, run_id, count))
+
+
+async def unfinished(sql: Sql, conversation: str) -> list[str]:
+    """Why each agent of a flow run stopped short. Running the flow again takes these up."""
+    rows = await sql.rows(
+        """select report from remit.runs
+           where conversation = $1 and parent is not null and status in ('failed', 'cancelled', 'escalated')
+           order by position""",
+        conversation,
+    )
+    return [row["report"]["summary"] for row in rows if row["report"]]
+
+
+async def finished(sql: Sql, conversations: list[str]) -> int:
+    """How many of these flow runs have a result already."""
+    query = "select count(*) from remit.messages where conversation = any($1) and status = 'answered'"
+    count: int = await sql.value(query, conversations)
+    return count

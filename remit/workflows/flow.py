@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import traceback
 from typing import Any
 
+from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
 from remit.agents import brakes, limits, protocol
-from remit.agents.data import clip, jsonable, pack, well_formed
+from remit.agents.data import clip, jsonable, pack, problems, well_formed
 from remit.agents.steps import FlowEnding, FlowRun, Piece, Stop
 from remit.agents.team import Roster, Team
 from remit.errors import InvalidInput
@@ -37,11 +39,16 @@ class FlowWorkflow:
             raise
         except asyncio.CancelledError:
             ending = FlowEnding(run=started, stop=brakes.CANCELLED)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             ending = FlowEnding(run=started, stop=_stop_for(error))
         if self._run:
             ending = ending.model_copy(update={"tally": self._run._tally, "brakes": tuple(self._run._brakes.values())})
         return pack(await regardless(perform(protocol.END_FLOW, ending, local=True)))
+
+    @workflow.query
+    def progress(self) -> list[int]:
+        """How many items of `run.each` have finished, and how many there are so far."""
+        return [self._run._children.finished, self._run._children.items] if self._run else [0, 0]
 
     async def _to_result(self, started: FlowRun) -> FlowEnding:
         opening = await perform(protocol.OPEN_FLOW, started, local=True)
@@ -51,7 +58,9 @@ class FlowWorkflow:
             raise _NotDeployed(f'This worker\'s team has no flow "{scope.agent}". Deploy it again to finish the run.')
         for position in range(1, opening.pieces):
             text += (await perform(protocol.READ_PIECE, Piece(scope=scope, position=position))).text
-        params = self.team.params and type(self.team.params).model_validate_json(json.dumps(opening.params))
+        params = self.team.params
+        if params is not None:
+            params = params.model_validate_json(json.dumps(opening.params), by_alias=False, by_name=True)
         self._run = Run(flow, scope, params)
         result = json.dumps(jsonable(await flow.function(self._run, flow.parse(json.loads(text)))))
 
@@ -64,8 +73,30 @@ class FlowWorkflow:
         return FlowEnding(run=started, result=last, pieces=len(pieces) + 1)
 
 
-def _stop_for(error: Exception) -> Stop:
+@workflow.defn(name="DescribeFlows", sandboxed=False)
+class DescribeFlows:
+    """Gives each flow's input schema to a caller that does not have the team's code."""
+
+    team: Team
+
+    @workflow.run
+    async def run(self) -> Any:
+        return {name: flow.schema for name, flow in Roster.of(self.team).flows.items()}
+
+
+def _stop_for(error: BaseException) -> Stop:
     if isinstance(error, FailureError):
         return failure(error)
-    said = str(error) if isinstance(error, InvalidInput) else f"{type(error).__name__}: {error}"
+    said = str(error)
+    if not isinstance(error, InvalidInput):
+        what = problems(error) if isinstance(error, ValidationError) else said
+        said = f"{type(error).__name__}: {clip(what, 1_500)}".removesuffix(": ") + _place(error)
     return Stop(status="failed", reason="error", detail=clip(well_formed(said), 2_000))
+
+
+def _place(error: BaseException) -> str:
+    """The line of the flow that raised, or that called what did."""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if (module := frame.f_globals.get("__name__")) != __name__:
+            return f" ({module}, line {line})"
+    return ""

@@ -2,12 +2,14 @@
 
 import asyncio
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
+from remit.agents import limits
 from remit.agents.data import JsonObject, pack
 from remit.agents.results import Report, WorkSummary
 from remit.agents.steps import AgentRun, Ending
@@ -17,9 +19,11 @@ from remit.workflows.calling import said, start_child, together
 _DIRECT = 100
 """Up to this many items are the flow's own children. More are grouped under Batch workflows."""
 _BATCH_ITEMS = 10
-"""Ten of the largest reports fit in one payload."""
 _BATCH_CHARS = 200_000
-_LARGE_CHARS = 6_000
+_BATCH_RESULT_CHARS = 1_000_000
+"""With one more report, this still fits in a payload."""
+_LARGE_CHARS = 4_000
+"""Larger steps start one at a time: all that one workflow task starts shares a 4 MB message."""
 _MOST_EVENTS = 45_000
 _MOST_BYTES = 38_000_000
 
@@ -32,17 +36,26 @@ def failed(agent: str, why: str) -> Report:
 class Children:
     def __init__(self) -> None:
         self._starting = asyncio.Lock()
+        self._large_call = asyncio.Lock()
+        # Past 2,000 pending steps, Temporal fails the workflow task for ever.
+        self._slots = asyncio.Semaphore(limits.CONCURRENCY)
+        self.items = 0
+        self.finished = 0
+
+    @asynccontextmanager
+    async def room(self, chars: int = 0) -> AsyncIterator[None]:
+        """Hold a place for one step that carries this much."""
+        async with self._large_call if chars > _LARGE_CHARS else nullcontext(), self._slots:
+            info = workflow.info()
+            if info.get_current_history_length() > _MOST_EVENTS or info.get_current_history_size() > _MOST_BYTES:
+                raise InvalidInput("This flow has filled its Temporal history. Split the input over several runs.")
+            yield
 
     async def _run(self, kind: str, argument: JsonObject, id: str, summary: str) -> Any:
-        info = workflow.info()
-        if info.get_current_history_length() > _MOST_EVENTS or info.get_current_history_size() > _MOST_BYTES:
-            raise InvalidInput("This flow has filled its Temporal history. Split the input over several runs.")
-        if len(json.dumps(argument)) <= _LARGE_CHARS:
-            return await (await start_child(kind, argument, id=id, summary=summary))
-        # Large ones start one at a time: all the starts of one workflow task share a 4 MB message.
-        async with self._starting:
-            started = await start_child(kind, argument, id=id, summary=summary)
-        return await started
+        async with self.room():
+            async with self._starting if len(json.dumps(argument)) > _LARGE_CHARS else nullcontext():
+                started = await start_child(kind, argument, id=id, summary=summary)
+            return await started
 
     async def one(self, run: AgentRun) -> Report:
         scope = run.scope
@@ -64,18 +77,20 @@ class Children:
             (reports,) = await together(self._run("Batch", argument, f"{scope.run_id}+{len(runs) - 1}", summary))
         except FailureError:
             # Whatever the batch did finish is on record, and costs nothing the second time.
-            return [await self.one(run) for run in runs]
-        return [Report.model_validate(report) for report in reports]
+            reports = []
+        return [*map(Report.model_validate, reports), *[await self.one(run) for run in runs[len(reports) :]]]
 
     async def many(self, runs: Iterable[AgentRun | Report], count: int, concurrency: int) -> list[Report]:
         """Reports in item order. An item that could not be started comes as its report."""
         reports: dict[int, Report] = {}
         size = 1 if count <= _DIRECT else min(_BATCH_ITEMS, -(-count // concurrency))
         batches = _batches(runs, size, reports)
+        self.items += count
 
         async def lane() -> None:
             for batch in batches:
                 reports.update(zip(batch, await self._batch(list(batch.values())), strict=True))
+                self.finished += len(batch)
 
         await together(*(lane() for _ in range(max(1, min(concurrency, count)))))
         return [reports[position] for position in range(count)]
@@ -99,9 +114,13 @@ def _batches(runs: Iterable[AgentRun | Report], size: int, reports: dict[int, Re
 
 @workflow.defn(name="Batch", sandboxed=False)
 class Batch:
-    """A few items of `run.each`, one after another."""
+    """A few items of `run.each`, one after another. It leaves the rest to the flow if their reports grow large."""
 
     @workflow.run
     async def run(self, batch: Any) -> Any:
-        children = Children()
-        return [pack(await children.one(AgentRun.model_validate(run))) for run in batch["runs"]]
+        children, reports, chars = Children(), [], 0
+        for run in batch["runs"]:
+            reports.append(pack(await children.one(AgentRun.model_validate(run))))
+            if (chars := chars + len(json.dumps(reports[-1]))) > _BATCH_RESULT_CHARS:
+                break
+        return reports

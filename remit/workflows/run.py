@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from temporalio import workflow
@@ -12,10 +12,11 @@ from temporalio import workflow
 from remit.agents import ids, limits, protocol
 from remit.agents.agent import Agent
 from remit.agents.briefing import Assignment
-from remit.agents.data import Json, JsonObject, clip, digest, jsonable
+from remit.agents.data import Json, JsonObject, clip, digest, jsonable, well_formed
 from remit.agents.effects import Write
 from remit.agents.flow import Flow
 from remit.agents.outcomes import Refused
+from remit.agents.quotes import without_quotes
 from remit.agents.results import Outcome, PanelReport, Report
 from remit.agents.signature import hints_of
 from remit.agents.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
@@ -24,6 +25,8 @@ from remit.errors import InvalidInput
 from remit.workflows.calling import perform, together
 from remit.workflows.calls import use
 from remit.workflows.items import Children, failed
+
+M = TypeVar("M", Agent, Capability)
 
 _MOST_ROUNDS = 5
 _SECOND_LOOK = (
@@ -53,7 +56,9 @@ class Run:
 
     async def each(self, agent: Agent, items: Iterable[object], *, concurrency: int = 10) -> list[Report]:
         """Run one agent for each item. The reports keep item order."""
-        self._check_uses(agent)
+        self._declared(agent, Agent)
+        if isinstance(items, str | bytes | Mapping):
+            raise InvalidInput(f"run.each takes a list of items, not a {type(items).__name__}. Split it first.")
         items = list(items)
         if len(items) > limits.ITEMS:
             raise InvalidInput(f"run.each got {len(items):,} items. The limit is {limits.ITEMS:,}: split the input.")
@@ -66,27 +71,31 @@ class Run:
     async def panel(
         self, reviewers: Sequence[Agent], input: object, *, adjudicator: Agent, rounds: int = 2
     ) -> PanelReport:
-        """Reviewers work in parallel, and the adjudicator sees only their reports.
+        """Reviewers work in parallel, and the adjudicator sees only their reports, less any quotation of the input.
 
         While its output lists `disagreements`, the reviewers look again at those, for `rounds` in all. Then the
         matter goes to a person.
         """
-        for member in (*reviewers, adjudicator):
-            self._check_uses(member)
-        if adjudicator.tools or adjudicator in reviewers:
+        names = [self._declared(reviewer, Agent).name for reviewer in reviewers]
+        if self._declared(adjudicator, Agent).tools or adjudicator.name in names:
             raise InvalidInput(
                 f'The adjudicator "{adjudicator.name}" must be blind to the source: it can have no tools, '
                 "and cannot be a reviewer."
             )
         if not reviewers or not 1 <= rounds <= _MOST_ROUNDS:
             raise InvalidInput(f"A panel needs at least one reviewer, and 1 to {_MOST_ROUNDS} rounds.")
-        first = _assignment(input)
+        source = _fitting(input)
+        first = _assignment(source)
         assignments, number = [first] * len(reviewers), 0
         while True:
             number += 1
             reviews = await together(*map(self._agent, reviewers, assignments))
             told = {f"{n}-{r.work.agent}": _told(r) for n, r in enumerate(reviews, 1)}
-            verdict = await self._agent(adjudicator, Assignment(task=_ADJUDICATE, artifacts=told))
+            if any(review.status == "done" for review in reviews):
+                blind = without_quotes(told, source)
+                verdict = await self._agent(adjudicator, Assignment(task=_ADJUDICATE, artifacts=blind))
+            else:
+                verdict = failed(adjudicator.name, f"No reviewer finished. {reviews[0].summary}")
             disputes = jsonable(getattr(verdict.output, "disagreements", None))
             if not disputes or number == rounds:
                 break
@@ -116,14 +125,22 @@ class Run:
 
     async def escalate(self, reason: str, *, evidence: object = None) -> str:
         """Open an escalation for a person, and return its id. The flow goes on."""
-        referral = Referral(scope=self._scope, reason=clip(jsonable(reason), 2_000), evidence=_fitting(evidence))
-        return (await perform(protocol.ESCALATE, referral, local=self._scope.local, summary="passed to a person")).id
+        referral = Referral(
+            scope=self._scope, reason=clip(well_formed(str(reason)), 2_000), evidence=_fitting(evidence)
+        )
+        async with self._children.room(len(referral.model_dump_json())):
+            return (
+                await perform(protocol.ESCALATE, referral, local=self._scope.local, summary="passed to a person")
+            ).id
 
-    def _check_uses(self, member: Agent | Capability) -> None:
+    def _declared(self, member: M, kind: type[M]) -> M:
+        if not isinstance(member, kind):
+            raise InvalidInput(f"A flow was to run {member!r} as an agent. Pass the Agent itself.")
         # By name, because a worker may run a team whose agents were rebuilt with other models or tools.
-        name = getattr(member, "name", member)
-        if not any(used.name == name for used in self._flow.uses):
-            raise InvalidInput(f'Flow "{self._flow.name}" does not list "{name}". Add it to uses=[...].')
+        for used in self._flow.uses:
+            if isinstance(used, kind) and used.name == member.name:
+                return used
+        raise InvalidInput(f'Flow "{self._flow.name}" does not list "{member.name}". Add it to uses=[...].')
 
     def _identity(self, name: str, given: Json) -> str:
         """By content and not by position, so that a rerun finds its answers whatever order things finish in."""
@@ -141,7 +158,7 @@ class Run:
         return AgentRun(scope=self._scope.model_copy(update={"run_id": run_id, "agent": agent.name}), handover=handover)
 
     async def _agent(self, agent: Agent, assignment: Assignment) -> Report:
-        self._check_uses(agent)
+        self._declared(agent, Agent)
         run = self._agent_run(agent, assignment)
         return self._taken(agent, run if isinstance(run, Report) else await self._children.one(run))
 
@@ -159,11 +176,16 @@ class Run:
     async def _use(
         self, held: Capability, kind: CallKind, args: Mapping[str, object] | None, seconds: float
     ) -> CallResult:
-        self._check_uses(held)
+        self._declared(held, Capability)
         given = _fitting(args or {})
+        if not isinstance(given, dict):
+            raise InvalidInput(f'The arguments of "{held.name}" must be a mapping of names to values.')
         identity = self._identity(held.name, given)
         call = Call(id=identity, name=held.name, kind=kind, position=self._steps, arguments=given, seconds=seconds)
-        result = await use(CallStep(scope=self._scope, call=call, whole=True), local=self._scope.local)
+        # A read is never local: its result may be large, and local results share their workflow task's 4 MB message.
+        local = self._scope.local and kind == "effect"
+        async with self._children.room(len(json.dumps(given))):
+            result = await use(CallStep(scope=self._scope, call=call, whole=True), local=local)
         self._tally = self._tally.plus((result,))
         return result
 
