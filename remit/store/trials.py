@@ -1,0 +1,39 @@
+"""What one trial of an evaluation left on record."""
+
+from remit.agents.messages import Usage
+from remit.store.database import Sql
+
+
+async def usage(sql: Sql, conversation: str) -> tuple[Usage, list[str]]:
+    """Every model call of a conversation, and the models that answered."""
+    row = await sql.row(
+        """select count(*) as model_calls, coalesce(sum(input_tokens), 0) as input_tokens,
+               coalesce(sum(cached_tokens), 0) as cached_tokens, coalesce(sum(output_tokens), 0) as output_tokens,
+               case when count(usd) = count(*) then coalesce(sum(usd), 0) end as usd,
+               coalesce(bool_or(estimated), false) as estimated, array_agg(distinct model) as models
+           from remit.model_calls where conversation = $1""",
+        conversation,
+    )
+    assert row is not None
+    return Usage.model_validate(dict(row)), row["models"] or []
+
+
+async def routing(sql: Sql, conversation: str) -> list[str]:
+    """Whom the orchestrator or the flow handed work to, in order of first use."""
+    rows = await sql.rows(
+        """select r.agent from remit.runs r
+           join remit.messages m on m.conversation = r.conversation and m.run_id = r.parent
+           where r.conversation = $1 group by r.agent order by min(r.started_at)""",
+        conversation,
+    )
+    return [row["agent"] for row in rows]
+
+
+async def outage(sql: Sql, conversation: str) -> str | None:
+    """Why a model server gave no answer, if that stopped an agent at any level."""
+    said: str | None = await sql.value(
+        """select coalesce(report->>'summary', 'A model server failed.') from remit.runs
+           where conversation = $1 and stopping_reason = 'model_error' order by ended_at limit 1""",
+        conversation,
+    )
+    return said
