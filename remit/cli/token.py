@@ -1,0 +1,73 @@
+"""`remit token`: who may use the HTTP API and the console."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Annotated, TypeVar
+
+import typer
+from rich.table import Table
+
+from remit.cli.terminal import AsJson, out, plain, print_json
+from remit.settings import Settings
+from remit.store import tokens
+from remit.store.database import Database
+
+T = TypeVar("T")
+
+command = typer.Typer(no_args_is_help=True, help="Create, list and revoke tokens for the API and the console.")
+
+
+def _run(act: Callable[[Database], Awaitable[T]]) -> T:
+    async def run() -> T:
+        async with Database(Settings.load().database_url, pool_size=1) as db:
+            return await act(db)
+
+    return asyncio.run(run())
+
+
+@command.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who goes on record. Two tokens of one name are one voter.")],
+    role: Annotated[str, typer.Option(help="client, viewer, approver or admin.")],
+    group: Annotated[list[str] | None, typer.Option(help="An approver group. Repeat it for several.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print a new bearer token. Only its hash is stored, so it cannot be shown again."""
+    token, secret = _run(lambda db: tokens.create(db, name, role, group or ()))
+    if as_json:
+        print_json(token.model_dump() | {"token": secret})
+    else:
+        print(secret)
+
+
+@command.command("list")
+def list_tokens(
+    revoked: Annotated[bool, typer.Option("--all", help="Include revoked tokens.")] = False, as_json: AsJson = False
+) -> None:
+    """List the tokens, without their secrets."""
+    found = _run(lambda db: tokens.listed(db, revoked=revoked))
+    if as_json:
+        print_json(found)
+    elif not found:
+        out.print("There are no tokens. Make one with `remit token create NAME --role ROLE`.")
+    else:
+        table = Table("Id", "Name", "Role", "Groups", "Created", *["Revoked"] * revoked, box=None, pad_edge=False)
+        for token in found:
+            groups = "every group" if token.by_link else ", ".join(token.groups)
+            dates = [f"{at:%Y-%m-%d}" for at in (token.created_at, token.revoked_at) if at]
+            table.add_row(*map(plain, (token.id, token.name, token.role, groups, *dates)))
+        out.print(table)
+
+
+@command.command()
+def revoke(
+    which: Annotated[str, typer.Argument(metavar="TOKEN", help="An id, the token itself, or a name for all of its.")],
+    as_json: AsJson = False,
+) -> None:
+    """Revoke a token, which also ends its console sessions and open streams."""
+    revoked = _run(lambda db: tokens.revoke(db, which))
+    if as_json:
+        print_json(revoked)
+    else:
+        for token in revoked:
+            out.print(plain(f"Revoked {token.id} ({token.name}, {token.role})."))

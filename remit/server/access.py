@@ -1,0 +1,110 @@
+"""Who is calling, and what their role lets them do."""
+
+import hmac
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request
+from starlette.exceptions import HTTPException
+
+from remit.errors import NotAllowed
+from remit.server.hub import Hub
+from remit.store import tokens
+from remit.store.database import Sql
+from remit.store.tokens import Role, Token
+
+Power = Literal["send", "read", "decide", "operate"]
+
+# Only an admin can both ask for an effect and approve it.
+_HOLDERS: dict[Power, tuple[Role, ...]] = {
+    "send": ("client", "admin"),
+    "read": ("viewer", "approver", "admin"),
+    "decide": ("approver", "admin"),
+    "operate": ("admin",),
+}
+
+
+@dataclass(frozen=True)
+class Caller:
+    token: Token
+    secret: str = field(repr=False)
+    in_browser: bool
+
+    @property
+    def name(self) -> str:
+        return self.token.name
+
+    @property
+    def csrf(self) -> str:
+        return hmac.new(self.secret.encode(), b"csrf", "sha256").hexdigest()
+
+    def may(self, power: Power) -> bool:
+        return self.token.role in _HOLDERS[power]
+
+    async def is_current(self, sql: Sql) -> bool:
+        return await (tokens.by_session if self.in_browser else tokens.by_secret)(sql, self.secret) is not None
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies between ports, so two local servers would otherwise sign each other out."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"remit_session_{port}" if port.isascii() and port.isdigit() else "remit_session"
+
+
+def refuse_stranger(hub: Hub, request: Request, detail: str) -> HTTPException:
+    hub.strangers.spend(request.client.host if request.client else "")
+    return HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+
+
+def check_origin(request: Request) -> None:
+    site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+    if site is not None:
+        ours = site in ("same-origin", "none")
+    else:
+        ours = origin is None or origin.partition("://")[2] == request.headers.get("host")
+    if not ours:
+        raise NotAllowed("That request came from another site, so nothing was done. Use the console's own page.")
+
+
+def local_path(target: str) -> str:
+    """Where to go after signing in: never to another site."""
+    ours = target.startswith("/") and not target.startswith("//") and "\\" not in target and target.isprintable()
+    return target if ours and not urlsplit(target).netloc else "/"
+
+
+async def identify(hub: Hub, request: Request) -> Caller | None:
+    """By bearer token or, if none is offered, by session cookie."""
+    if (header := request.headers.get("authorization")) is not None:
+        scheme, _, secret = header.partition(" ")
+        # A proxy in front of the console may add a login of its own under another scheme.
+        if scheme.lower() == "bearer":
+            token = await tokens.by_secret(hub.db, secret.strip())
+            return Caller(token, secret.strip(), in_browser=False) if token else None
+    secret = request.cookies.get(cookie_name(request), "")
+    if not secret or not (token := await tokens.by_session(hub.db, secret)):
+        return None
+    caller = Caller(token, secret, in_browser=True)
+    if request.method not in ("GET", "HEAD"):
+        check_origin(request)
+        if not hmac.compare_digest(request.headers.get("x-csrf-token", "").encode(), caller.csrf.encode()):
+            raise NotAllowed("The page is from an earlier sign-in, so nothing was done. Reload it.")
+    return caller
+
+
+def _needs(power: Power) -> Callable[[Request], Awaitable[Caller]]:
+    async def check(request: Request) -> Caller:
+        caller: Caller = request.state.caller
+        if not caller.may(power):
+            roles = " or ".join(_HOLDERS[power])
+            raise NotAllowed(f"This needs the role {roles}, and yours is {caller.token.role}. Use another token.")
+        return caller
+
+    return check
+
+
+Sender = Annotated[Caller, Depends(_needs("send"))]
+Reader = Annotated[Caller, Depends(_needs("read"))]
+Decider = Annotated[Caller, Depends(_needs("decide"))]
+Operator = Annotated[Caller, Depends(_needs("operate"))]

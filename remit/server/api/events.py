@@ -1,0 +1,37 @@
+"""The feed of operation events."""
+
+from collections.abc import AsyncGenerator
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query, Response
+
+from remit.errors import Conflict
+from remit.server import streams
+from remit.server.access import Reader
+from remit.server.hub import Shared
+from remit.store import feed
+
+router = APIRouter(tags=["Operations"])
+
+
+@router.get("/events", response_class=Response, responses={200: {"content": {streams.MEDIA_TYPE: {}}}})
+async def follow_events(
+    hub: Shared,
+    caller: Reader,
+    after: Annotated[str, Query(pattern=r"^([0-9]{0,18}|now)$", description="An event's id, or `now`.")] = "",
+    last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,18}$")] = "",
+) -> Response:
+    """Every operation's events, from the first or after the given id. Ids count up by one, with no gap."""
+    head, given = await feed.head(hub.db), last_event_id or after
+    start = head if given == "now" else int(given or 0)
+    if start > head:
+        raise Conflict(f"The feed ends at {head}, before {start}. If the database was restored, read it from 0.")
+
+    async def frames() -> AsyncGenerator[str]:
+        yield ": open\n\n"
+        async for batch in hub.feed.follow(start):
+            if not await caller.is_current(hub.db):
+                return
+            yield "".join(streams.frame(event, id=position) for position, event in batch)
+
+    return streams.EventStream(frames(), hub, caller)

@@ -1,0 +1,99 @@
+"""Templates, and the filters that keep other people's text as text."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from urllib.parse import quote, urlencode
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from remit.agents.data import Json, clip, jsonable
+from remit.server import problems
+
+_UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+STATES = {
+    "proposed": "Awaiting approval",
+    "approved": "Approved",
+    "rejected": "Rejected",
+    "started": "Sending",
+    "succeeded": "Succeeded",
+    "failed": "Failed",
+    "unknown": "Outcome unknown",
+    "reconciled_success": "Confirmed done",
+    "reconciled_failure": "Confirmed not done",
+}
+
+
+def _escaped(character: str) -> str:
+    return json.dumps(character)[1:-1] if character != "\x7f" else "\\u007f"
+
+
+def _visible(value: object) -> object:
+    """Characters that would reorder or hide the text around them are spelt out."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return _UNSAFE.sub(lambda found: _escaped(found[0]), value)
+    return "" if value is None else value
+
+
+def exact(value: Json) -> str:
+    """JSON with nothing invisible in it, so that what is approved is what was read."""
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    return "".join(_escaped(c) if c not in " \n" and unicodedata.category(c)[0] in "CZ" else c for c in text)
+
+
+def _moment(at: datetime) -> Markup:
+    at = at.astimezone(UTC)
+    return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at:%Y-%m-%d %H:%M:%S} UTC")
+
+
+def usd(amount: float | None) -> str:
+    return "no price" if amount is None else f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
+
+
+def _duration(seconds: float) -> str:
+    for size, unit in ((86_400, "days"), (3_600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{seconds:.1f} s"
+
+
+def _address(path: str, *segments: str, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return "/".join([path, *(quote(each, safe="") for each in segments)]) + (f"?{given}" if given else "")
+
+
+_templates = Environment(
+    loader=PackageLoader("remit.server"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_visible,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(STATES=STATES, address=_address)
+_templates.filters.update(
+    exact=exact,
+    moment=_moment,
+    usd=usd,
+    duration=_duration,
+    clip=clip,
+    number=lambda value: f"{value:,.0f}",
+    words=lambda name: str(name).replace("_", " ").capitalize(),
+    data=lambda value: json.dumps(jsonable(value)),
+)
+
+
+def render(
+    template: str, /, *, status: int = 200, headers: Mapping[str, str] | None = None, **values: object
+) -> HTMLResponse:
+    return HTMLResponse(_templates.get_template(template).render(values), status, headers)
+
+
+def error_page(error: Exception) -> HTMLResponse:
+    problem = problems.problem_of(error)
+    return render("error.html", status=problem.status, headers=problems.headers_of(error), problem=problem)

@@ -1,0 +1,70 @@
+"""What all requests to one server share."""
+
+import asyncio
+import time
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import Depends, Request
+
+from remit.agents.signature import check_name
+from remit.client import Client
+from remit.errors import NotFound, Unavailable
+from remit.server.feed import Feed
+from remit.server.rates import Rates
+from remit.settings import environment
+from remit.store import queues
+from remit.temporal import has_worker
+
+_STRANGERS_PER_MINUTE = 60
+_TEMPORAL_SECONDS = 5
+_WORKER_TRUSTED_SECONDS = 5
+
+
+class Hub:
+    worker_patience = 8.0
+    """How long a request waits for a team's first worker, which may be starting."""
+
+    def __init__(self, client: Client, *, temporal_ui: str | None, rate_limit: int) -> None:
+        self.client = client
+        self.db = client._db
+        self.feed = Feed(self.db)
+        self.rates = Rates(rate_limit)
+        self.strangers = Rates(_STRANGERS_PER_MINUTE)
+        self.stopping = asyncio.Event()
+        self.probes: dict[str, asyncio.Task[bool]] = {}
+        self._worker_seen: dict[str, float] = {}
+        connected = client._connected
+        namespace = connected.namespace if connected else environment().get("TEMPORAL_NAMESPACE", "default")
+        self._workflows = temporal_ui and f"{temporal_ui.rstrip('/')}/namespaces/{quote(namespace, safe='')}/workflows"
+
+    def workflow_link(self, workflow_id: str) -> str | None:
+        return f"{self._workflows}/{quote(workflow_id, safe='')}" if self._workflows else None
+
+    async def need_worker(self, team: str) -> None:
+        """Temporal queues work for any name, so a misspelt team would otherwise wait for ever."""
+        started = time.monotonic()
+        if started < self._worker_seen.get(check_name("a team", team), 0):
+            return
+        while not await self._polled(team):
+            if time.monotonic() - started >= self.worker_patience:
+                if team in await queues.teams(self.db):
+                    raise Unavailable(f'No worker is serving team "{team}", so nothing was started. Start one.')
+                raise NotFound(f'No worker is serving a team "{team}". Check the name, or start `remit worker`.')
+            await asyncio.sleep(0.2)
+        self._worker_seen[team] = time.monotonic() + _WORKER_TRUSTED_SECONDS
+
+    async def _polled(self, team: str) -> bool:
+        try:
+            async with asyncio.timeout(_TEMPORAL_SECONDS):
+                return await has_worker(await self.client._temporal(), team)
+        except TimeoutError:
+            raise Unavailable("Temporal does not answer, so nothing was started. Try again when it is back.") from None
+
+
+async def hub_of(request: Request) -> Hub:
+    hub: Hub = request.app.state.hub
+    return hub
+
+
+Shared = Annotated[Hub, Depends(hub_of)]

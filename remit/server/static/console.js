@@ -1,0 +1,83 @@
+// Buttons and forms. Each press sends one request, and nothing here ever sends it again.
+
+import { post, refusal } from "./api.js";
+import { changedJson, showChanges } from "./edits.js";
+import { refresh, start } from "./live.js";
+import { element, words } from "./text.js";
+
+const UNANSWERED = "No answer came, so this may or may not be on record. It was not sent again. Check the state before you act.";
+
+function bodyOf(form) {
+  const fields = Object.fromEntries(new FormData(form));
+  if ("happened" in fields) fields.happened = fields.happened === "true";
+  const body = JSON.stringify(fields);
+  return "edit" in form.dataset ? `${body.slice(0, -1)},"payload":${changedJson(form)}}` : body;
+}
+
+function replacement({ operation_id: id, status }) {
+  const link = element("a", { href: `/operations/${encodeURIComponent(id)}` }, "Open the new one");
+  return [` The new one: ${words(status).toLowerCase()}. `, ...(id ? [link] : [])];
+}
+
+async function submit(form) {
+  const item = form.closest("[data-item]");
+  if (item.ariaBusy === "true") return;
+  item.ariaBusy = "true";
+  let tone = "good";
+  let said = [form.dataset.done];
+  try {
+    const response = await post(form.dataset.post, bodyOf(form));
+    if (!response.ok) [tone, said] = ["bad", [await refusal(response)]];
+    else if ("edit" in form.dataset) said.push(...replacement(await response.json()));
+    if (response.ok && "once" in form.dataset) form.hidden = true;
+  } catch {
+    [tone, said] = ["warn", [UNANSWERED]];
+  }
+  item.ariaBusy = "false";
+  const result = item.querySelector("[data-result]");
+  result.className = `note ${tone}`;
+  result.replaceChildren(element("span", {}, ...said));
+  result.hidden = false;
+  result.focus({ preventScroll: true });
+  refresh();
+}
+
+function toggle(opener) {
+  const opening = opener.ariaExpanded !== "true";
+  for (const each of opener.parentElement.querySelectorAll("[aria-controls]")) {
+    const open = opening && each === opener;
+    const panel = document.getElementById(each.getAttribute("aria-controls"));
+    each.ariaExpanded = String(open);
+    panel.hidden = !open;
+    if (open) panel.querySelector("input:not([type=hidden]), textarea").focus();
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
+  event.preventDefault();
+  submit(event.target);
+});
+
+document.addEventListener("input", ({ target }) => {
+  if ("argument" in target.dataset) showChanges(target.form);
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("button[aria-controls]")) toggle(target);
+});
+
+document.addEventListener("keydown", ({ key, target }) => {
+  const panel = key === "Escape" && target.closest(".panel[id]");
+  if (!panel) return;
+  const opener = document.querySelector(`[aria-controls="${panel.id}"]`);
+  toggle(opener);
+  opener.focus();
+});
+
+document.getElementById("sign-out").addEventListener("click", async () => {
+  await post("/sign-out");
+  location.assign("/sign-in");
+});
+
+start();
