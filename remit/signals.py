@@ -1,6 +1,8 @@
 """Facts that only an activity knows, for whoever observes this process. They hold no message content."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from remit.agents.messages import Usage
@@ -32,10 +34,21 @@ class Attempted:
 
 Signal = ModelCalled | Attempted
 
-observers: list[Callable[[Signal], None]] = []
-"""Empty unless telemetry is on."""
+_observers: Counter[Callable[[Signal], None]] = Counter()
+"""Empty unless telemetry is on. Counted, because the workers of one process share an observer."""
 
 
 def emit(signal: Signal) -> None:
-    for observer in observers:
+    for observer in _observers:
         observer(signal)
+
+
+@contextmanager
+def observed_by(observer: Callable[[Signal], None]) -> Iterator[None]:
+    _observers[observer] += 1
+    try:
+        yield
+    finally:
+        _observers[observer] -= 1
+        if not _observers[observer]:
+            del _observers[observer]

@@ -1,0 +1,1 @@
+"""Recorded airline support conversations from Sierra's tau-bench, played through the real stack."""

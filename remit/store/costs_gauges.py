@@ -1,0 +1,17 @@
+"""The ledger's figures for a metrics scrape."""
+
+from remit.store.database import Row, Sql
+
+
+async def operations(sql: Sql) -> list[Row]:
+    """Reads every operation."""
+    return await sql.rows("select team, effect, state, count(*) from remit.operations group by 1, 2, 3")
+
+
+async def oldest(sql: Sql) -> dict[tuple[str, str], float]:
+    """By team and state, the longest that an operation has been in doubt or waiting for approval, in seconds."""
+    rows = await sql.rows(
+        """select team, state, extract(epoch from clock_timestamp() - min(updated_at))::float8 as age
+           from remit.operations where not settled and state in ('unknown', 'proposed') group by 1, 2"""
+    )
+    return {(row["team"], row["state"]): row["age"] for row in rows}
