@@ -1,0 +1,52 @@
+import json
+import sys
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from remit.cli.check import command
+
+APP = """
+from remit import Agent, Team, effect
+
+@effect(key="end:{id}")
+def end(id: str): ...
+
+closer = Agent(name="closer", does="Closes accounts.", does_not="Open them.", tools=[end])
+team = Team(name="t", orchestrator=Agent(name="lead", does="Talks.", does_not="Close."), specialists=[closer])
+"""
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch):
+    (tmp_path / "checked_app.py").write_text(APP)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    app = typer.Typer()
+    app.command()(command)
+    yield lambda *arguments: CliRunner().invoke(app, arguments)
+    sys.modules.pop("checked_app", None)
+
+
+@pytest.mark.parametrize("example", ["tickets", "company", "contracts", "shop"])
+def test_the_examples_are_clean(check, example):
+    result = check(f"remit.examples.{example}:team", "--strict")
+    assert (result.exit_code, "No warnings." in result.stdout) == (0, True)
+
+
+def test_a_warning_fails_only_a_strict_check(check):
+    result = check("checked_app:team")
+    assert (result.exit_code, check("checked_app:team", "--strict").exit_code) == (0, 1)
+    assert "    └── closer (agent)\n        └── end (effect)" in result.stdout
+    assert 'warning [unsettled-effect] The effect "end"' in result.stdout
+
+
+def test_json_and_mermaid_are_alone_on_standard_output(check):
+    (team,) = json.loads(check("checked_app:team", "--json").stdout)["teams"]
+    assert [(each["code"], each["about"]) for each in team["warnings"]] == [("unsettled-effect", ["end"])]
+    assert [each["agent"] for each in team["prompts"]] == ["lead", "closer"]
+    drawn = check("checked_app:team", "--mermaid")
+    assert drawn.stdout == team["mermaid"] + "\n"
+    assert '    n2{{"end (effect)"}}\n    n1 --> n2\n    n0 --> n1\n' in drawn.stdout
+    assert "unsettled-effect" in drawn.stderr
