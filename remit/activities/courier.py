@@ -6,10 +6,12 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import structlog
 
+from remit import signals
 from remit.activities.runtime import Runtime
 from remit.agents.data import clip, jsonable, well_formed
 from remit.agents.effects import Effect
@@ -149,7 +151,9 @@ class Courier:
         except Refused as error:
             return Sent("refused", reason=_said(error))
         except TryLater as error:
-            return Sent("try_later", reason=_said(error), after=error.after)
+            # A mistyped delay must not lose the certainty that nothing happened.
+            after = error.after if isinstance(error.after, timedelta) else None
+            return Sent("try_later", reason=_said(error), after=after)
         except Exception as error:
             return Sent("doubt", reason=describe(error))
         finally:
@@ -163,9 +167,13 @@ class Courier:
     async def _settle(self, errand: Errand, sent: Sent) -> Progress:
         """Only this process knows the outcome, so it outwaits a restart of Postgres."""
         log.info("attempt", effect=errand.effect, number=errand.delivery.attempt, outcome=sent.outcome)
+        made = errand.delivery
+        signals.emit(
+            signals.Attempted(self._rt.team.name, errand.effect, made.operation_id, made.attempt, sent.outcome)
+        )
         for _ in range(_SETTLE_TRIES):
             with suppress(Unavailable):
-                return await delivery.settle(self._rt.db, errand.delivery, self._policies[errand.effect], sent)
+                return await delivery.settle(self._rt.db, made, self._policies[errand.effect], sent)
             await asyncio.sleep(1)
         raise Unavailable("Postgres stayed unreachable, so an attempt's outcome is lost and counts as doubt.")
 
@@ -181,7 +189,9 @@ class Courier:
             found = StillUnknown(f"Asking the provider failed. {describe(error)}")
         if isinstance(found, Happened):
             found = Happened(jsonable(found.result))
-        elif not isinstance(found, DidNotHappen | StillUnknown):
+        elif isinstance(found, StillUnknown):
+            found = StillUnknown(_said(found.reason))
+        elif not isinstance(found, DidNotHappen):
             found = StillUnknown("The reconcile function must return Happened(...), DidNotHappen() or StillUnknown().")
         log.info("inquiry", effect=errand.effect, found=type(found).__name__)
         return await delivery.reconcile(self._rt.db, errand, self._policies[errand.effect], found)

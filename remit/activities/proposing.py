@@ -28,6 +28,8 @@ async def propose(rt: Runtime, scope: Scope, write: Write, given: Json) -> Propo
         gate = Gate(groups=groups, quorum=approval.quorum, expires=approval.expires, editable=editable)
     if gates := [each for each in (gate, *(ticket.gate for ticket in tickets or ())) if each]:
         gate = Gate.strictest(gates, editable=gate.editable if gate else False)
+    if any(ticket.key == prefix + key for ticket in tickets or ()):
+        raise InvalidInput(f'{write.title} and one of its tickets both have the key "{key}". Give each its own.')
     effect = write if isinstance(write, Effect) else None
     return Proposal(
         team=rt.team.name,

@@ -1,13 +1,12 @@
 """Relays the outbox to the application as Standard Webhooks."""
 
 import asyncio
-import binascii
 import json
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import aiohttp
-from standardwebhooks import Webhook
+from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
 from remit.errors import InvalidInput
 from remit.logs import describe, log
@@ -18,18 +17,24 @@ _TIMEOUT = timedelta(seconds=10)
 _POLL_SECONDS = 0.5
 
 
+def _is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 class Relay:
     def __init__(self, db: Database, team: str, url: str, secret: str | None) -> None:
-        if urlsplit(url).scheme not in ("http", "https"):
-            raise InvalidInput("REMIT_WEBHOOK_URL must begin with https:// or http://.")
+        if not _is_http(url):
+            raise InvalidInput("REMIT_WEBHOOK_URL must be an address that begins with https:// or http://.")
         try:
             self._signer = Webhook(secret or "")
-        except (RuntimeError, ValueError, binascii.Error):
-            secret = None
-        if not secret:
+        except (EmptyWebhookSecretError, ValueError):
             raise InvalidInput(
                 "REMIT_WEBHOOK_SECRET must be whsec_ and a base64 key, as from `openssl rand -base64 32`."
-            )
+            ) from None
         self._db, self._team, self._url = db, team, url
 
     async def run(self) -> None:

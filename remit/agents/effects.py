@@ -90,6 +90,8 @@ class Write(Capability):
         for named in (*ignore, *editable, *(cap.amount for cap in caps if isinstance(cap.amount, str))):
             if named not in names:
                 raise InvalidInput(f'{self.title} has no argument "{named}". It has: {", ".join(names)}.')
+        if len({(cap.per, cap.amount) for cap in caps}) > len({cap.per for cap in caps}):
+            raise InvalidInput(f"{self.title} has two caps that add different amounts to one total. Change one per=.")
         check_duration(self.title, "wait", wait, zero=True)
         self.key = Key(self.title, key, names)
         self.approval = approval

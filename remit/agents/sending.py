@@ -11,6 +11,8 @@ ATTEMPTS_BEFORE_ASKING = 4
 """In doubt, an effect that can ask the provider does so after this many attempts."""
 MAX_GENERATIONS = 3
 """How often one request is sent afresh after the provider confirmed that it did not happen."""
+LONGEST_WAIT = timedelta(days=1)
+"""The most that a provider can put off the next attempt."""
 LEASE = timedelta(seconds=8)
 """An attempt whose worker has been silent for this long is taken to be lost."""
 
@@ -66,7 +68,7 @@ def after_attempt(
     """The next state, or the time of the next attempt. `attempts` includes this one."""
     if sent.outcome == "succeeded":
         return "succeeded"
-    again = now + max(sent.after or timedelta(0), backoff(attempts.count))
+    again = now + max(min(sent.after or timedelta(0), LONGEST_WAIT), backoff(attempts.count))
     if sent.outcome in ("try_later", "doubt") and may_send(policy, attempts, again):
         return again
     return "unknown" if attempts.doubt else "failed"

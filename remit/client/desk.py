@@ -1,13 +1,18 @@
 """The operator's half of the client. It needs only Postgres, and every act records who, when and why."""
 
 from collections.abc import Collection
+from datetime import timedelta
+
+import temporalio.client
 
 from remit.agents import ids, limits
 from remit.agents.data import clip, jsonable
 from remit.agents.ledger import Audit, Escalation, Operation
+from remit.client import erasing
 from remit.errors import InvalidInput
 from remit.store import approvals, desk, escalations, lookups
 from remit.store.database import Database
+from remit.temporal import connect_temporal
 
 _REASON_CHARS = 2_000
 
@@ -43,6 +48,9 @@ class Desk:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    async def _temporal(self) -> temporalio.client.Client:
+        return await connect_temporal()
+
     async def operations(
         self,
         *,
@@ -53,7 +61,10 @@ class Desk:
         after: str | None = None,
         limit: int = 1_000,
     ) -> list[Operation]:
-        """Oldest first. For the next page, pass the last one's id as `after`."""
+        """Oldest first. For the next page, pass the last one's id as `after`.
+
+        `state` is a state or a status: "succeeded" and "failed" include what was reconciled to be so.
+        """
         if conversation_id is not None and team is None:
             raise InvalidInput("A conversation id is unique only within its team. Give team= too.")
         if team is not None and conversation_id is not None:
@@ -104,7 +115,10 @@ class Desk:
     async def resolve(
         self, operation_id: str, *, happened: bool, by: str, reason: str, result: object = None
     ) -> Operation:
-        """Settle an unknown outcome from what the provider shows. If it did not happen, its key is freed."""
+        """Settle an unknown or contradicted outcome from what the provider shows.
+
+        If it did not happen, its key is freed. Overruling a contradicted record returns the operation that corrects it.
+        """
         if not isinstance(happened, bool):
             raise InvalidInput("happened= must be True or False.")
         return await desk.resolve(
@@ -117,7 +131,7 @@ class Desk:
         )
 
     async def reopen(self, operation_id: str, *, by: str, reason: str) -> Operation:
-        """Free a key that a rejection holds, or thaw one that a contradicting result froze."""
+        """Free a key that a rejection holds, or thaw a frozen one without ruling on it, as `resolve` would."""
         return await desk.reopen(self._db, operation_id, by=check_person(by), reason=_required(reason))
 
     async def cancel_operation(self, operation_id: str, *, by: str, reason: str) -> Operation:
@@ -151,3 +165,27 @@ class Desk:
 
     async def close_escalation(self, escalation_id: str, *, by: str, reason: str) -> Escalation:
         return await escalations.close(self._db, escalation_id, by=check_person(by), reason=_required(reason))
+
+    async def erase(
+        self,
+        team: str | None = None,
+        conversation_id: str | None = None,
+        *,
+        principal: str | None = None,
+        older_than: timedelta | None = None,
+        by: str,
+        reason: str,
+        histories: bool = False,
+        force: bool = False,
+        dry_run: bool = False,
+    ) -> erasing.Erasure:
+        """Erase the text of the conversations that meet every condition given. The ledger and the costs stay.
+
+        Without `force`, one in progress is skipped or, if named, refused. `histories` deletes Temporal's copies too.
+        """
+        by, reason = check_person(by), _required(reason)
+        choice = await erasing.choose(
+            self._db, team, conversation_id, principal, older_than, histories=histories, force=force
+        )
+        temporal = await self._temporal() if histories and not dry_run else None
+        return await erasing.erase(self._db, temporal, choice, by=by, reason=reason, dry_run=dry_run)

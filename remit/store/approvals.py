@@ -73,9 +73,10 @@ async def reject(
     return await _after(tx, op, operation_id)
 
 
-async def supersede(tx: Transaction, edit: Edit) -> None:
+async def supersede(tx: Transaction, edit: Edit) -> Row:
     """The first half of an edit. The caller proposes the new payload in the same transaction."""
     op = await _open_ballot(tx, edit.operation_id, edit.payload_hash, edit.groups)
     await note(tx, edit.by, "edit", op["id"], edit.reason)
     await operations.withdraw(tx, op, edit.by, "Superseded by an edit.", replaced=True)
     await operations.nudge(tx, [op["id"]])
+    return op

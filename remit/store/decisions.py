@@ -31,27 +31,41 @@ async def step(tx: Transaction, decision: Row) -> Drive | Progress:
     if not current["settled"]:
         if current["blocked"] and current["decision_id"] == decision["id"]:
             await tx.execute(
-                "update remit.operations set blocked = false, due_at = clock_timestamp() + $2 where id = $1",
+                """update remit.operations
+                   set blocked = false, due_at = case state when 'approved' then clock_timestamp() + $2 else due_at end
+                   where id = $1""",
                 *(current["id"], operations.GRACE),
             )
-        return Drive(current["id"], current["key"])
+        return _wait_for(decision, current)
+    for ticket in tickets:
+        if ticket["state"] == "unknown" and ticket["decision_id"] == decision["id"]:
+            return _wait_for(decision, ticket)
 
     for ticket in tickets:
         if ticket["blocked"] and ticket["decision_id"] == decision["id"]:
             reason = f"Not sent, because {current['key']} did not succeed."
             await operations.withdraw(tx, await operations.lock(tx, ticket["id"]), "policy", reason)
     for ticket in reversed(tickets):
-        if drive := await _compensate(tx, decision, ticket):
-            return drive
+        if undo := await _compensate(tx, decision, ticket):
+            return _wait_for(decision, undo)
     return await _fail(tx, decision, current)
 
 
-async def _compensate(tx: Transaction, decision: Row, ticket: Row) -> Drive | None:
+def _wait_for(decision: Row, operation: Row) -> Drive | Progress:
+    """Keys are shared between teams, and only a worker of an operation's own team has its code."""
+    if operation["team"] != decision["team"]:
+        return Progress(state="started")
+    return Drive(operation["id"], operation["key"])
+
+
+async def _compensate(tx: Transaction, decision: Row, ticket: Row) -> Row | None:
+    """The ticket's compensation, while there is one to wait for."""
     if not ticket["compensation"] or ticket["state"] not in SUCCESSES or ticket["decision_id"] != decision["id"]:
         return None
     undo_id = ticket["compensation_id"]
     if undo_id is None:
-        if ticket["compensated"] or await _others_rely_on(tx, decision, ticket):
+        # Locked, or another request could come to rely on the ticket between the check and the compensation.
+        if (await operations.lock(tx, ticket["id"]))["compensated"] or await _others_rely_on(tx, decision, ticket):
             return None
         caller = Caller(
             id="",
@@ -71,15 +85,16 @@ async def _compensate(tx: Transaction, decision: Row, ticket: Row) -> Drive | No
             "update remit.tickets set compensation_id = $3 where decision_id = $1 and position = $2",
             *(decision["id"], ticket["position"], undo_id),
         )
-    undo = await tx.one("select key, settled from remit.operations where id = $1", undo_id)
-    return None if undo["settled"] else Drive(undo_id, undo["key"])
+    undo = await tx.one("select id, key, team, settled from remit.operations where id = $1", undo_id)
+    return None if undo["settled"] else undo
 
 
 async def _others_rely_on(tx: Transaction, decision: Row, ticket: Row) -> bool:
     return bool(
         await tx.value(
             """select true from remit.tickets t join remit.operations d on d.id = t.decision_id
-               where t.operation_id = $1 and d.id <> $2 and not d.released limit 1""",
+               where t.operation_id = $1 and d.id <> $2 and not d.released
+               union all select true from remit.calls where operation_id = $1 and verdict = 'duplicate' limit 1""",
             *(ticket["id"], decision["id"]),
         )
     )

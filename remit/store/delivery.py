@@ -16,6 +16,7 @@ from remit.store.database import AsJson, Row, Sql, Transaction, transaction
 from remit.store.operations import move
 
 _LOOK_AGAIN = timedelta(seconds=30)
+_FROZEN = "Its key was frozen by a late result."
 _NOTHING_HAPPENED = ("refused", "try_later")
 
 
@@ -37,7 +38,8 @@ async def claim(
 ) -> Errand | decisions.Drive | Progress:
     """Decide what an operation needs now, whatever state it was left in."""
     op = await operations.lock(tx, operation_id)
-    if op["settled"] or op["blocked"]:
+    # After a restore, a ticket can be in doubt before its turn. Asking about it need not wait.
+    if op["settled"] or (op["blocked"] and op["state"] != "unknown"):
         return await _rest(tx, op)
     if op["state"] == "proposed":
         if op["expires_at"] and op["expires_at"] <= op["now"]:
@@ -48,13 +50,13 @@ async def claim(
         if op["state"] == "approved" and (op["paused"] or op["frozen"]):
             return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
         return await decisions.step(tx, op)
+    if op["state"] != "approved" and op["due_at"] and op["due_at"] > op["now"]:
+        return _progress(op, op["due_at"] - op["now"])
     policy = policies.get(op["effect"])
     if policy is None:
         detail = f'A worker of team "{op["team"]}" has no effect "{op["effect"]}". Deploy it again, or cancel this.'
         await escalations.about_operation(tx, op, "missing_effect", detail)
         return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
-    if op["state"] != "approved" and op["due_at"] and op["due_at"] > op["now"]:
-        return _progress(op, op["due_at"] - op["now"])
     if op["state"] == "unknown":
         return await _inquiry(tx, op, policy) if policy.reconciles else await _rest(tx, op)
     return await _attempt(tx, op, policy)
@@ -80,9 +82,11 @@ async def _attempts(tx: Transaction, op: Row) -> Attempts:
 async def _attempt(tx: Transaction, op: Row, policy: Policy) -> Errand | Progress:
     if op["state"] == "started":
         attempts = await _attempts(tx, op)
-        if not sending.may_send(policy, attempts, op["now"]):
+        # Ended, not held: an earlier generation may have happened, and thawing the key must not send this one.
+        if op["frozen"] or not sending.may_send(policy, attempts, op["now"]):
             if not attempts.doubt:
-                return _progress(await move(tx, op["id"], "failed", reason="No attempt was accepted."), None)
+                why = _FROZEN if op["frozen"] else "No attempt was accepted."
+                return _progress(await move(tx, op["id"], "failed", reason=why), None)
             return await _to_unknown(tx, op, policy, "An attempt was never answered, and it is not safe to resend.")
     if op["paused"] or op["frozen"]:
         return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
@@ -159,6 +163,10 @@ async def settle(tx: Transaction, delivery: Delivery, policy: Policy, sent: Sent
         state: State = "succeeded" if op["state"] == "started" else "reconciled_success"
         return _progress(await move(tx, op["id"], state, result=sent.result), None)
 
+    if sent.outcome == "undecided" and op["state"] in FAILURES:
+        await _contradict(tx, op, "A late answer says that it may happen, but it is recorded as not having happened.")
+        return unchanged
+
     attempts = await _attempts(tx, op)
     if op["state"] == "started" and delivery.attempt == op["attempts"]:
         verdict = sending.after_attempt(policy, attempts, sent, op["now"])
@@ -179,9 +187,12 @@ async def _contradict(tx: Transaction, op: Row, detail: str) -> None:
     row = await tx.one("update remit.operations set contradicted = true where id = $1 returning *", op["id"])
     unsent = "select * from remit.operations where key = $1 and state in ('proposed', 'approved')"
     for later in await tx.rows(unsent, op["key"]):
-        await operations.withdraw(tx, later, "policy", "Its key was frozen by a late result.")
+        if later["previous_id"] == op["id"]:
+            # Its callers must hear of the doubt, not that a resend was called off.
+            await recording.hand_over(tx, later["id"], op["id"])
+        await operations.withdraw(tx, later, "policy", _FROZEN)
     await operations.announce(tx, row)
-    await escalations.about_operation(tx, op, "contradiction", f"{detail} The key {op['key']} is frozen.")
+    await escalations.about_operation(tx, op, "contradiction", f"{detail} {op['key']} is frozen until it is resolved.")
 
 
 async def _inquiry(tx: Transaction, op: Row, policy: Policy) -> Errand:
@@ -224,25 +235,11 @@ async def reconcile(
 async def _did_not_happen(tx: Transaction, op: Row) -> Progress:
     # Sent afresh behind a newer request, it would overwrite that one.
     overtaken = await tx.value("select true from remit.operations where key = $1 and queued and not settled", op["key"])
-    again = op["sendings"] < sending.MAX_GENERATIONS and not overtaken
+    again = op["sendings"] < sending.MAX_GENERATIONS and not overtaken and not op["frozen"]
     reason = "The provider has no trace of it." + (" It is being sent afresh." if again else "")
     row = await move(tx, op["id"], "reconciled_failure", by="reconcile", reason=reason, replaced=again)
     if again:
-        successor = operations.new_id()
-        await tx.execute(
-            """with made as (
-                   insert into remit.operations (
-                       id, generation, previous_id, sendings, key, team, effect, kind, payload, payload_hash, sameness,
-                       principal, conversation_id, agent, run_id, edited, decision_id, compensates)
-                   select $2, (select max(generation) + 1 from remit.operations where key = o.key), id, sendings + 1,
-                       key, team, effect, kind, payload, payload_hash, sameness,
-                       principal, conversation_id, agent, run_id, edited, decision_id, compensates
-                   from remit.operations o where id = $1)
-               insert into remit.cap_uses select cap, $2, amount from remit.cap_uses where operation_id = $1""",
-            *(op["id"], successor),
-        )
-        await move(tx, successor, "approved", by="policy", reason=f"It keeps the approval of {op['id']}.")
-        await recording.hand_over(tx, op["id"], successor)
+        successor = await recording.next_generation(tx, op, by="policy", reason=f"It keeps the approval of {op['id']}.")
         await operations.nudge(tx, [successor])
     return _progress(row, None)
 

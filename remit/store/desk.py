@@ -2,10 +2,11 @@
 
 from remit.agents.data import Json
 from remit.agents.ledger import Operation
+from remit.agents.transitions import SUCCESSES
 from remit.errors import Conflict
-from remit.store import operations
+from remit.store import operations, recording
 from remit.store.approvals import lock_whole, note
-from remit.store.database import Transaction, transaction
+from remit.store.database import Row, Transaction, transaction
 
 
 async def _done(tx: Transaction, operation_id: str, by: str, act: str, reason: str) -> Operation:
@@ -28,6 +29,10 @@ async def resolve(
     tx: Transaction, operation_id: str, *, happened: bool, by: str, reason: str, result: Json
 ) -> Operation:
     op = await operations.lock(tx, operation_id)
+    if op["contradicted"]:
+        return await _done(tx, await _rule(tx, op, happened, by, reason, result), by, "resolve", reason)
+    if op["kind"] == "decision" and not op["settled"]:
+        raise Conflict(f"Operation {operation_id} is a decision. Resolve its ticket that is unknown, and it goes on.")
     if op["state"] != "unknown":
         raise Conflict(f"Operation {operation_id} is {op['state']}. Only an unknown outcome can be resolved.")
     if happened:
@@ -37,6 +42,38 @@ async def resolve(
     return await _done(tx, operation_id, by, "resolve", reason)
 
 
+async def _rule(tx: Transaction, op: Row, happened: bool, by: str, reason: str, result: Json) -> str:
+    """End a contradiction. A settled state is final, so a correction is a next generation that is never sent."""
+    upheld = happened == (op["state"] in SUCCESSES)
+    other = await tx.value("select id from remit.operations where key = $1 and not settled limit 1", op["key"])
+    if other and happened and not upheld:
+        raise Conflict(f"Operation {other} has the same key and has not settled. Wait for it, or resolve it first.")
+    row = await tx.one(
+        "update remit.operations set contradicted = false, released = released or $2 where id = $1 returning *",
+        *(op["id"], not upheld),
+    )
+    if not await tx.value("select true from remit.operations where key = $1 and contradicted limit 1", op["key"]):
+        await _thaw(tx, op["key"])
+    if upheld:
+        await operations.announce(tx, row)
+        return str(op["id"])
+    taken = bool(await tx.value("select true from remit.operations where key = $1 and not released limit 1", op["key"]))
+    corrected = await recording.next_generation(tx, op, by=by, reason=f"It corrects {op['id']}.", queued=taken)
+    await tx.execute("delete from remit.cap_uses where operation_id = $1", op["id"])
+    await operations.move(tx, corrected, "started", by=by)
+    if happened:
+        await operations.move(tx, corrected, "succeeded", by=by, reason=reason, result=result, release=taken)
+    else:
+        await operations.move(tx, corrected, "failed", by=by, reason=reason)
+    return corrected
+
+
+async def _thaw(tx: Transaction, key: str) -> None:
+    await tx.execute("update remit.keys set frozen = false where key = $1", key)
+    waiting = await tx.rows("select id from remit.operations where key = $1 and not settled", key)
+    await operations.nudge(tx, [row["id"] for row in waiting])
+
+
 @transaction("reopen")
 async def reopen(tx: Transaction, operation_id: str, *, by: str, reason: str) -> Operation:
     op = await lock_whole(tx, operation_id)
@@ -44,7 +81,7 @@ async def reopen(tx: Transaction, operation_id: str, *, by: str, reason: str) ->
         ids = [row["id"] for row in await operations.with_tickets(tx, op)]
         await tx.execute("update remit.operations set released = true where id = any($1) and state = 'rejected'", ids)
     elif op["frozen"]:
-        await tx.execute("update remit.keys set frozen = false where key = $1", op["key"])
+        await _thaw(tx, op["key"])
     else:
         raise Conflict(f"Operation {operation_id} is {op['state']}. Only a rejection or a frozen key can be reopened.")
     return await _done(tx, op["id"], by, "reopen", reason)
@@ -57,16 +94,16 @@ async def pause(tx: Transaction, *, by: str, reason: str, restored: bool) -> int
     await note(tx, by, "pause", None, reason)
     if not restored:
         return 0
-    # Whatever was ready to send when the backup was taken may have been sent since.
+    # Whatever was approved when the backup was taken may have been sent since, a decision's later tickets included.
     ready = await tx.rows(
-        """select id from remit.operations
-           where state in ('approved', 'started') and kind = 'effect' and not queued and not blocked order by key"""
+        """select id, kind from remit.operations
+           where state in ('approved', 'started') and not settled and not queued order by key"""
     )
     for row in ready:
         op = await operations.lock(tx, row["id"])
         if op["state"] == "approved":
             await operations.move(tx, op["id"], "started", by=by)
-        if op["state"] in ("approved", "started"):
+        if op["state"] in ("approved", "started") and op["kind"] == "effect":
             why = "The database was restored: it may have been sent after the backup was taken."
             await tx.execute(
                 """with counted as (update remit.operations set attempts = attempts + 1 where id = $1 returning *)
@@ -75,12 +112,14 @@ async def pause(tx: Transaction, *, by: str, reason: str, restored: bool) -> int
             )
             await operations.move(tx, op["id"], "unknown", by=by, reason=why)
     await operations.nudge(tx, [row["id"] for row in ready])
-    return len(ready)
+    return sum(row["kind"] == "effect" for row in ready)
 
 
 @transaction("resume")
 async def resume(tx: Transaction, *, by: str, reason: str) -> None:
     await tx.execute("update remit.installation set paused = false")
     await note(tx, by, "resume", None, reason)
-    waiting = await tx.rows("select id from remit.operations where state in ('approved', 'started') and not settled")
+    waiting = await tx.rows(
+        "select id from remit.operations where state in ('approved', 'started') and not settled and not blocked"
+    )
     await operations.nudge(tx, [row["id"] for row in waiting])

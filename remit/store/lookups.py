@@ -13,12 +13,23 @@ STATES: dict[str, list[str]] = {
     "started": ["started"],
     "in_progress": ["approved", "started"],
     "rejected": ["rejected"],
-    "succeeded": ["succeeded"],
-    "failed": ["failed"],
+    "succeeded": ["succeeded", "reconciled_success"],
+    "failed": ["failed", "reconciled_failure"],
     "unknown": ["unknown"],
     "reconciled_success": ["reconciled_success"],
     "reconciled_failure": ["reconciled_failure"],
 }
+"""The words to filter by. A status, as a model is told it, covers every state that is told that way."""
+
+
+def _in_states(word: str | None) -> str:
+    """A contradicted operation counts as unknown, whatever its state."""
+    if word == "unknown":
+        return "(state = any({}) and not settled or contradicted)"
+    if word in ("succeeded", "failed"):
+        return "state = any({}) and not contradicted"
+    unsettled = word in ("proposed", "awaiting_approval", "approved", "started", "in_progress")
+    return "state = any({})" + " and not settled" * unsettled
 
 
 async def listed(
@@ -35,12 +46,11 @@ async def listed(
 ) -> list[Operation]:
     if state is not None and state not in STATES:
         raise InvalidInput(f'"{state}" is not a state. Use one of: {", ".join(STATES)}.')
-    unsettled = state in ("proposed", "awaiting_approval", "approved", "started", "in_progress", "unknown")
     # Only the conditions that apply are written, so that each combination gets a plan with the right index.
     filters = [
         ("key = {}", key),
         ("key >= {0} and key < {0} || chr(1114111)", key_prefix),
-        ("state = any({})" + " and not settled" * unsettled, state and STATES[state]),
+        (_in_states(state), state and STATES[state]),
         ("team = {}", team),
         (
             "id in (select operation_id from remit.calls where conversation = {} and operation_id is not null)",
@@ -58,7 +68,7 @@ async def audit(sql: Sql, operation_id: str) -> Audit:
     # One statement, so that the events and the state are of the same moment.
     row = await sql.row(
         """select o.*, k.frozen, (select id::text from remit.installation) as installation,
-               (select id from remit.operations where previous_id = o.id) as next_id,
+               (select id from remit.operations where previous_id = o.id order by number desc limit 1) as next_id,
                (select json_agg(e order by seq) from remit.events e where operation_id = o.id) as events,
                (select json_agg(a order by number) from remit.attempts a where operation_id = o.id) as tried,
                (select json_agg(a order by id) from remit.acts a where operation_id = o.id) as acts

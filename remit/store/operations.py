@@ -69,12 +69,12 @@ async def move(
         await tx.execute(
             "update remit.operations set released = true, compensated = true where id = $1", row["compensates"]
         )
-    if not replaced and (state in TERMINAL or state == "unknown"):
-        await announce(tx, row)
+    if state in TERMINAL or state == "unknown":
+        await announce(tx, row, replaced=replaced)
     return row
 
 
-async def announce(tx: Transaction, row: Row) -> None:
+async def announce(tx: Transaction, row: Row, *, replaced: bool = False) -> None:
     """Tell the callers who have stopped waiting, and wake the operations that wait for this one."""
     operation = view(row)
     news = await tx.one(
@@ -93,7 +93,9 @@ async def announce(tx: Transaction, row: Row) -> None:
                   (select pg_notify($5, '') from woken limit 1) as woke""",
         *(operation.id, operation.key, operation.status, row["settled"], DUE_CHANNEL),
     )
-    if news["late"] or operation.status == "unknown":
+    # An application that heard of a wait or a doubt must hear how it ended, even if the caller was still listening.
+    followed = operation.gate or operation.previous_id or operation.state.startswith("reconciled")
+    if not replaced and (news["late"] or followed or operation.status == "unknown"):
         told = await outcome(tx, operation)
         await tx.execute(
             """insert into remit.outbox (team, conversation, type, data)
@@ -149,7 +151,9 @@ async def withdraw(tx: Transaction, operation: Row, by: str, reason: str, *, rep
     """End an operation that was never sent, with its tickets, and free their keys."""
     for row in reversed(await with_tickets(tx, operation)):
         if row["state"] == "proposed":
-            await move(tx, row["id"], "rejected", by=by, reason=reason, release=True, replaced=replaced)
+            # Nothing takes over a ticket, so whoever else asked for one is told.
+            silent = replaced and row is operation
+            await move(tx, row["id"], "rejected", by=by, reason=reason, release=True, replaced=silent)
         elif row["state"] == "approved":
             await move(tx, row["id"], "started", by=by, reason=reason)
             await move(tx, row["id"], "failed", by=by, reason=reason)

@@ -40,11 +40,11 @@ async def record(db: Database, caller: Caller, proposal: Proposal, edit: Edit | 
 
 @transaction("record")
 async def _record(tx: Transaction, caller: Caller, proposal: Proposal, edit: Edit | None) -> Row:
-    if edit:
-        await approvals.supersede(tx, edit)
+    old = await approvals.supersede(tx, edit) if edit else None
     if proposal.tickets:
         await _lock_in_order(tx, [proposal, *proposal.tickets])
-    verdict, operation_id = await enter(tx, caller, proposal, previous_id=edit.operation_id if edit else None)
+    undoes = old["compensates"] if old and old["key"] == proposal.key else None
+    verdict, operation_id = await enter(tx, caller, proposal, previous_id=old and old["id"], undoes=undoes)
     if edit:
         if verdict != "new":
             raise Denied(ledger.refusal("An operation with that payload already exists."))
@@ -56,11 +56,21 @@ async def _record(tx: Transaction, caller: Caller, proposal: Proposal, edit: Edi
 
 
 async def _lock_in_order(tx: Transaction, proposals: list[Proposal]) -> None:
-    """Two decisions with the same tickets in another order would otherwise deadlock."""
+    """Two decisions with the same tickets or caps in another order would otherwise deadlock."""
     await tx.execute(
         """insert into remit.keys (key) select unnest($1::text[])
            on conflict (key) do update set frozen = keys.frozen where false""",
         [proposals[0].key, *sorted({proposal.key for proposal in proposals[1:]} - {proposals[0].key})],
+    )
+    if caps := sorted({use.name for proposal in proposals for use in proposal.caps}):
+        await _lock_caps(tx, caps)
+
+
+async def _lock_caps(tx: Transaction, names: list[str]) -> None:
+    await tx.execute(
+        """insert into remit.caps select unnest($1::text[])
+           on conflict (name) do update set name = caps.name where false""",
+        names,
     )
 
 
@@ -89,13 +99,17 @@ async def enter(
         if not ledger.may_see(proposal, existing):
             raise Denied(ledger.conflict(proposal.key, "This key is already taken. Nothing new was done."))
         if verdict == "duplicate":
+            if decision and await _being_undone(tx, existing.id):
+                raise Denied(ledger.conflict(proposal.key, "It is being undone. Ask again once that has settled."))
             return "duplicate", existing.id
         reason = "This key is already taken by a request with other arguments. Nothing new was done."
         raise Denied(ledger.conflict(proposal.key, reason, existing), existing.id)
 
     gated = decision[1] if decision else proposal.gate is not None
     row = await _insert(tx, caller, proposal, verdict == "queue", previous_id, decision, undoes)
-    for use in sorted(proposal.caps, key=lambda use: use.name):
+    if proposal.caps:
+        await _lock_caps(tx, sorted({use.name for use in proposal.caps}))
+    for use in proposal.caps:
         await _spend(tx, row["id"], proposal.key, use)
     for position, ticket in enumerate(proposal.tickets or ()):
         _, ticket_id = await enter(tx, caller, ticket, decision=(row["id"], gated))
@@ -123,6 +137,16 @@ async def _undoable(tx: Transaction, proposal: Proposal) -> str | None:
     if row is None or not (proposal.prepared or row["principal"] == proposal.principal):
         return None
     return row["id"] if ledger.status_of(row["state"]) == "succeeded" else None
+
+
+async def _being_undone(tx: Transaction, operation_id: str) -> bool:
+    return bool(
+        await tx.value(
+            """select true from remit.tickets t join remit.operations undo on undo.id = t.compensation_id
+               where t.operation_id = $1 and not undo.settled limit 1""",
+            operation_id,
+        )
+    )
 
 
 async def _newest(tx: Transaction, key: str, undoes: str | None) -> Row | None:
@@ -165,25 +189,53 @@ async def _insert(
 
 
 async def _spend(tx: Transaction, operation_id: str, key: str, use: CapUse) -> None:
-    await tx.execute(
-        "insert into remit.caps values ($1) on conflict (name) do update set name = $1 where false", use.name
-    )
-    used: Decimal = await tx.value(
-        """select coalesce(sum(u.amount), 0) from remit.cap_uses u join remit.operations o on o.id = u.operation_id
-           where u.cap = $1 and o.id <> $3 and (
-               not o.settled or o.contradicted
-               or o.state in ('succeeded', 'reconciled_success') and not o.compensated
-                  and ($2::interval is null or o.updated_at > clock_timestamp() - $2))""",
-        *(use.name, use.window, operation_id),
-    )
-    if used + use.amount > use.limit:
-        left = max(use.limit - used, Decimal(0))
-        reason = f'This would exceed the cap "{use.name}" of {use.limit:f}: {use.amount:f} asked, {left:f} left.'
-        raise Denied(ledger.refusal(reason, key))
     # Two caps may share a total and differ in their window.
     await tx.execute(
-        "insert into remit.cap_uses values ($1, $2, $3) on conflict do nothing", use.name, operation_id, use.amount
+        """insert into remit.cap_uses values ($1, $2, $3)
+           on conflict (cap, operation_id) do update set amount = greatest(cap_uses.amount, $3)""",
+        *(use.name, operation_id, use.amount),
     )
+    # A decision that ended partial has spent, but only once together with its retries, which reuse what it did.
+    total: Decimal = await tx.value(
+        """select sum(amount) from (
+               select greatest(sum(amount) filter (where whole), max(amount)) as amount from (
+                   select o.id, o.key, o.sameness, o.kind, o.state, u.amount,
+                       not o.settled or o.contradicted
+                           or o.state in ('succeeded', 'reconciled_success') and not o.compensated as whole
+                   from remit.cap_uses u join remit.operations o on o.id = u.operation_id
+                   where u.cap = $1 and (not o.settled or o.contradicted or $2::interval is null
+                                         or o.updated_at > clock_timestamp() - $2)) uses
+               where whole or kind = 'decision' and state = 'failed' and exists (
+                   select from remit.operations done
+                   where done.decision_id = uses.id and not done.compensated
+                     and (done.state in ('succeeded', 'reconciled_success') or done.contradicted))
+               group by key, sameness) requests""",
+        *(use.name, use.window),
+    )
+    if total > use.limit:
+        left = max(use.limit - total + use.amount, Decimal(0))
+        reason = f'This would exceed the cap "{use.name}" of {use.limit:f}: {use.amount:f} asked, {left:f} left.'
+        raise Denied(ledger.refusal(reason, key))
+
+
+async def next_generation(tx: Transaction, op: Row, *, by: str, reason: str, queued: bool = False) -> str:
+    """An approved copy of a settled operation, which takes over its request and spends what it spent."""
+    successor = operations.new_id()
+    await tx.execute(
+        """with made as (
+               insert into remit.operations (
+                   id, generation, previous_id, sendings, queued, key, team, effect, kind, payload, payload_hash,
+                   sameness, principal, conversation_id, agent, run_id, edited, decision_id, blocked, compensates)
+               select $2, (select max(generation) + 1 from remit.operations where key = o.key), id, sendings + 1, $3,
+                   key, team, effect, kind, payload, payload_hash,
+                   sameness, principal, conversation_id, agent, run_id, edited, decision_id, blocked, compensates
+               from remit.operations o where id = $1)
+           insert into remit.cap_uses select cap, $2, amount from remit.cap_uses where operation_id = $1""",
+        *(op["id"], successor, queued),
+    )
+    await operations.move(tx, successor, "approved", by=by, reason=reason)
+    await hand_over(tx, op["id"], successor)
+    return successor
 
 
 async def hand_over(tx: Transaction, old_id: str, new_id: str) -> None:

@@ -74,6 +74,7 @@ create table remit.operations (
 create unique index one_holder_per_key on remit.operations (key) where not released and not queued;
 create index operations_due on remit.operations (team, due_at) where due_at is not null;
 create index operations_open on remit.operations (state, number) where not settled;
+create index operations_contradicted on remit.operations (number) where contradicted;
 create index operations_of_principal on remit.operations (principal, number) where principal is not null;
 create index operations_of_decision on remit.operations (decision_id) where decision_id is not null;
 create index operations_replaced on remit.operations (previous_id) where previous_id is not null;
