@@ -126,9 +126,13 @@ def _refunds(played: Played) -> Text:
     return Text(text, "bold red" if played.refunds > 1 else "bold green")
 
 
-def _draw(number: int, played: Played) -> None:
+def _heading(text: str) -> None:
     out.print()
-    out.print(Rule(Text(f"{number}. {played.title}", "bold"), align="left", style="dim"))
+    out.print(Rule(Text(text, "bold"), align="left", style="dim"), width=80)
+
+
+def _draw(number: int, played: Played) -> None:
+    _heading(f"{number}. {played.title}")
     out.print(Drawing(played.story, costs=False).tree())
     out.print(
         Text(f"The gateway's own record for {played.order_id}: ") + _refunds(played) + f", ${played.cents / 100:,.2f}"
@@ -139,8 +143,7 @@ def _summarise(played: Sequence[Played]) -> None:
     rows = table("way to a duplicate", "refund calls", "gateway", "reply")
     for each in played:
         rows.add_row(each.title, str(each.asked), _refunds(each), badge(each.status))
-    out.print()
-    out.print(Rule(Text("Result", "bold"), align="left", style="dim"))
+    _heading("Result")
     out.print(rows)
     if all(each.refunds <= 1 for each in played):
         out.print("\nNo order was refunded twice.", style="bold green")

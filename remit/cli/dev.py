@@ -1,7 +1,7 @@
 """`remit dev`"""
 
 import os
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 from rich.text import Text
 
+from remit import telemetry
 from remit.agents.agent import Agent
 from remit.agents.model import Model, Price
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster, Team
 from remit.cli import dev_file
-from remit.cli.apps import App, load_teams
+from remit.cli.apps import App, load, load_teams
 from remit.cli.running import require_worker, run, stop_requested, working
 from remit.cli.stand_in import StandIn
 from remit.cli.terminal import err, out, plain
@@ -22,6 +23,7 @@ from remit.client import connect, migrate
 from remit.local import Services
 from remit.settings import Settings, read_dotenv
 from remit.temporal import connect_temporal
+from remit.testing.scripted import Script, ScriptedModel
 from remit.worker import Plugin
 
 
@@ -60,9 +62,12 @@ async def _serve(app: str, folder: Path, port: int, given: dict[str, str]) -> No
         await migrate(services.database_url)
         temporal = await connect_temporal(env | {"TEMPORAL_CONFIG_FILE": os.devnull})
         unset = [team for team in teams if any(_lacks_model(a, settings) for a in Roster.of(team).agents.values())]
-        teams = [await _with_stand_in(team, settings, held) if team in unset else team for team in teams]
+        script = _script_beside(app)
+        teams = [await _scripted(t, script or StandIn(t), settings, held) if t in unset else t for t in teams]
         client = await held.enter_async_context(connect(temporal=temporal, database_url=services.database_url))
-        await held.enter_async_context(working(temporal, {t: [Plugin._with(t, settings)] for t in teams}, settings))
+        observers = await held.enter_async_context(telemetry.from_settings(env, database_url=services.database_url))
+        plugins = {team: [Plugin._with(team, settings), *observers] for team in teams}
+        await held.enter_async_context(working(temporal, plugins, settings))
         server = await held.enter_async_context(
             serving(client, host="127.0.0.1", port=port, temporal_ui=services.ui_url)
         )
@@ -70,7 +75,11 @@ async def _serve(app: str, folder: Path, port: int, given: dict[str, str]) -> No
             await require_worker(client, team.name, seconds=120)
         with stop_requested() as stop:
             dev_file.publish(folder, found)
-            _greet(teams, server.url, await server.sign_in_link(), services.ui_url, scripted=bool(unset))
+            _greet(teams, server.url, await server.sign_in_link(), services.ui_url)
+            if unset:
+                how = "it follows the `script` beside the team" if script else "it makes the tool calls that you type"
+                _note(f"No model is configured, so a scripted one stands in: {how}.")
+                _note("For a real one, set REMIT_MODEL and OPENAI_API_KEY (or OPENAI_BASE_URL) in .env.")
             await stop.wait()
             err.print("Stopping.", style="dim")
 
@@ -81,23 +90,24 @@ def _lacks_model(agent: Agent, settings: Settings) -> bool:
     return not ((agent.model or settings.model) and (settings.openai_api_key or settings.openai_base_url))
 
 
-async def _with_stand_in(team: Team, settings: Settings, held: AsyncExitStack) -> Team:
-    from remit.testing.scripted import ScriptedModel
+def _script_beside(app: str) -> Script | None:
+    with suppress(InvalidInput):
+        script = load(f"{app.rpartition(':')[0] or app}:script")
+        if callable(script):
+            return script
+    return None
 
-    served = await held.enter_async_context(ScriptedModel(StandIn(team), keep_requests=False))
+
+async def _scripted(team: Team, script: Script, settings: Settings, held: AsyncExitStack) -> Team:
+    served = await held.enter_async_context(ScriptedModel(script, keep_requests=False))
     model = Model("scripted", base_url=served.base_url, api_key="scripted", price=Price(input=0, output=0))
     return with_agents(team, lambda agent: replace(agent, model=model) if _lacks_model(agent, settings) else agent)
 
 
-def _greet(teams: list[Team], api: str, console: str, temporal_ui: str | None, *, scripted: bool) -> None:
+def _greet(teams: list[Team], api: str, console: str, temporal_ui: str | None) -> None:
     out.print(plain(f"Remit is ready, serving {', '.join(team.name for team in teams)}.", "bold green"))
     rows = {"Console": console, "API": api, "Temporal UI": temporal_ui}
     if talking := next((team for team in teams if team.orchestrator), None):
         rows["Try"] = f"remit chat {talking.name} --principal C-9931    (in this folder, in another terminal)"
     for name, value in rows.items():
         out.print(Text(f"  {name:<12}", "dim") + plain(value), soft_wrap=True)
-    if scripted:
-        _note(
-            "No model is configured, so a scripted one stands in: it makes the tool calls that you type.\n"
-            "For a real one, set REMIT_MODEL and OPENAI_API_KEY (or OPENAI_BASE_URL) in .env."
-        )

@@ -17,9 +17,11 @@ def _json(value: Json) -> str:
 
 
 def operations(found: Sequence[Operation]) -> Table:
-    rows = table("id", "key", "status", "payload")
+    rows = table("id", "key", "status", "with")
     for op in found:
-        rows.add_row(plain(op.id), brief(op.key), badge(op.status), brief(_json(op.payload), limit=80))
+        # What the key already says is left out.
+        beyond = (f"{n}={_json(v)}" for n, v in op.payload.items() if not (isinstance(v, str) and v in op.key))
+        rows.add_row(plain(op.id), brief(op.key), badge(op.status), brief(" ".join(beyond), limit=100))
     return rows
 
 
@@ -61,11 +63,13 @@ def details(audit: Audit) -> Table:
 
 
 def history(audit: Audit) -> Group:
+    # An attempt is timed from just before the event that announces it.
+    began = next((event.at for event in audit.events if event.type == "started"), audit.operation.created_at)
     entries = [
         *((act.at, plain(act.act, "bold"), act.by, act.reason) for act in audit.acts),
         *((event.at, badge(event.type), event.actor, event.reason) for event in audit.events),
         *(
-            (a.started_at, plain(f"attempt {a.number}: {a.outcome or 'no answer'}"), "", a.reason)
+            (max(a.started_at, began), plain(f"attempt {a.number}: {a.outcome or 'no answer'}"), "", a.reason)
             for a in audit.attempts
         ),
     ]

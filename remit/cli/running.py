@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 
 import temporalio.client
 import temporalio.worker
+from temporalio.exceptions import CancelledError
 from temporalio.service import RPCError
 
 from remit import logs
@@ -32,6 +34,8 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.run`, but SIGTERM unwinds the work as Ctrl-C does, so that what it started is stopped."""
+    if threading.current_thread() is not threading.main_thread():
+        return asyncio.run(work)
     previous = signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         return asyncio.run(work)
@@ -62,6 +66,8 @@ class _OneLine(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
+        if isinstance(error, CancelledError | asyncio.CancelledError):
+            return
         said = clip(record.getMessage().partition(" ({")[0], 300)
         logs.log.log(record.levelno, "temporal", said=said, **({"error": logs.describe(error)} if error else {}))
 

@@ -29,9 +29,7 @@ class StandIn:
     def __call__(self, request: ModelRequest) -> StepLike:
         leads = self._lead is not None and request.agent == self._lead.name
         if request.results:
-            result = request.results[-1]
-            said = result.get("summary", result) if isinstance(result, dict) and "work" in result else result
-            text = said if isinstance(said, str) else json.dumps(said, ensure_ascii=False)
+            text = _retold(request.results[-1])
             return f"(scripted) {text}" if leads else report(text)
         task = _TASK.search(request.user)
         order = request.user if leads or not task else unescape(task[1])
@@ -49,6 +47,18 @@ class StandIn:
             for name, (_, held) in self._offers.items()
         )
         return "\n".join(["(scripted) No model is configured, so you choose the calls. Type one of:", *usages])
+
+
+def _retold(result: Json) -> str:
+    match result:
+        case str():
+            return result
+        case {"summary": str(summary), "work": _}:
+            return summary
+        case {"status": str(status), "duplicate": duplicate}:
+            again = " That key was already taken, so nothing new was sent." * (duplicate and status != "conflict")
+            return f"The ledger says: {status.replace('_', ' ')}.{again} {result.get('reason') or ''}".strip()
+    return json.dumps(result, ensure_ascii=False)
 
 
 def _arguments(held: Capability, words: list[str]) -> JsonObject:

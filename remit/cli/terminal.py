@@ -1,6 +1,7 @@
 """Printing. Text from customers and models stays text: no markup, and no control sequences."""
 
 import json
+import os
 import unicodedata
 from datetime import UTC, datetime
 from typing import Annotated
@@ -12,8 +13,16 @@ from rich.text import Text
 
 from remit.agents.data import clip, jsonable
 
-out = Console(markup=False, highlight=False, emoji=False)
-err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+def _console(*, stderr: bool) -> Console:
+    console = Console(markup=False, highlight=False, emoji=False, stderr=stderr)
+    if not console.is_terminal and "COLUMNS" not in os.environ:
+        # In a pipe or a file, a wrapped line only gets in the way of grep.
+        console.width = 200
+    return console
+
+
+out, err = _console(stderr=False), _console(stderr=True)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 

@@ -2,6 +2,7 @@
 
 import os
 
+from remit import telemetry
 from remit.agents.team import Team
 from remit.cli.apps import App, load_teams
 from remit.cli.running import run, stop_requested, working
@@ -25,5 +26,8 @@ async def _serve(teams: list[Team]) -> None:
         await schema.check(db)
     temporal = await connect_temporal()
     with stop_requested() as stop:
-        async with working(temporal, {team: [Plugin(team)] for team in teams}, settings):
+        async with (
+            telemetry.from_settings(None, database_url=settings.database_url) as observers,
+            working(temporal, {team: [Plugin(team), *observers] for team in teams}, settings),
+        ):
             await stop.wait()
