@@ -10,7 +10,7 @@ from remit.agents.messages import Answer, Prompt
 from remit.agents.model import Model
 from remit.models import Endpoints
 
-_INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|"duration": "P[^"]*"')
+_INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|"duration": [0-9.e-]+(?=, "blockers")')
 
 
 def question(model: Model, prompt: Prompt) -> str:

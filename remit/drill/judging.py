@@ -98,7 +98,7 @@ class _Verdict:
         if missing and recorded:
             self.violations.append(
                 f"{key} is done in the ledger, but the provider did not apply it in this run. "
-                "Check that reconcile matches on the idempotency_key, and so cannot find an earlier effect."
+                "Check that reconcile matches on this operation's idempotency_key or id, not on an earlier effect."
             )
         elif missing:
             self.notes.append(f"{key} is done in the ledger, but was never sent. Reconcile found an earlier run's.")

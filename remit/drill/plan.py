@@ -15,8 +15,8 @@ from remit.agents.effects import Effect
 from remit.agents.signature import check_duration
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Toolbox
+from remit.apps import load, load_teams
 from remit.cases import Case, read_cases
-from remit.cli.apps import load, load_teams
 from remit.drill.judging import Seen, judge
 from remit.drill.processes import open_processes
 from remit.drill.results import DrillResult, Run

@@ -38,13 +38,15 @@ class Process:
 
     async def ready(self) -> None:
         await self._ready.wait()
-        if self._listening.done():
-            await self.ended()
+        self.check()
 
     async def ended(self) -> None:
-        """Wait for its death. Raises if that was not the drill's doing."""
         await asyncio.shield(self._listening)
-        if not self._meant:
+        self.check()
+
+    def check(self) -> None:
+        """Raise if it has died, and not by the drill's doing."""
+        if self._listening.done() and not self._meant:
             printed = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
             cause = self._failure or clip(printed, 300) or "it printed nothing"
             raise Unavailable(f"A worker stopped by itself ({cause}). Check that `remit worker` can run this app.")

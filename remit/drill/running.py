@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
@@ -10,7 +11,7 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
-import temporalio.client
+from temporalio.client import Client as TemporalClient
 from temporalio.service import RPCError, RPCStatusCode
 
 from remit.agents import ids
@@ -48,7 +49,9 @@ class Ground:
 async def run_case(ground: Ground, team: str, case: Case, point: str | None) -> Seen:
     async with AsyncExitStack() as held:
         url = await held.enter_async_context(scratch_database(ground.services.database_url))
-        temporal = await new_namespace(ground.services.temporal_address)
+        namespace = (await new_namespace(ground.services.temporal_address)).namespace
+        # Connected afresh, with no encryption: the user's keys are not the drill's to use.
+        temporal = await TemporalClient.connect(ground.services.temporal_address, namespace=namespace)
         db = await held.enter_async_context(Database(url, pool_size=2))
         sandbox = await held.enter_async_context(opened(ground.sandbox, url))
         env = dict(sandbox.env)
@@ -113,7 +116,7 @@ async def _with_worker(
 class _Caller:
     """Plays the application and the approvers. It is never killed, and never asks twice."""
 
-    def __init__(self, db: Database, temporal: temporalio.client.Client, team: str) -> None:
+    def __init__(self, db: Database, temporal: TemporalClient, team: str) -> None:
         self._db, self._temporal, self._team = db, temporal, team
         self._client = Client(db, temporal)
         self.endings: list[str] = []
@@ -128,7 +131,7 @@ class _Caller:
             answer = asyncio.create_task(step())
             try:
                 async with asyncio.timeout(timeout.total_seconds()):
-                    await self._settle(answer)
+                    await self._settle(answer, 0 if case.flow else timeout.total_seconds() / 4)
             except TimeoutError:
                 # Operations that are still open are judged one by one, and an unknown one is no fault.
                 if not answer.done():
@@ -164,15 +167,16 @@ class _Caller:
             self._team, asked.effect, asked.arguments, principal=case.principal, request_id=f"r-{number + 1}"
         )
 
-    async def _settle(self, answer: asyncio.Task[None]) -> None:
+    async def _settle(self, answer: asyncio.Task[None], patience: float) -> None:
         """Approve whatever waits, until the answer is in and no worker has anything left to do."""
+        approve_from = time.monotonic() + patience
         while True:
             if answered := answer.done():
                 answer.result()
             entries = await drills.entries(self._db)
             waiting = [entry for entry in entries if entry.state == "proposed" and not entry.held]
-            # An agent is told "awaiting approval" first, as it would be with a person approving.
-            for entry in waiting if answered else ():
+            # An agent is told "awaiting approval" first, as with a person. But a flow may wait for the approval.
+            for entry in waiting if answered or time.monotonic() > approve_from else ():
                 await self._approve(entry.id)
             if answered and not (waiting or any(entry.due for entry in entries) or await self._retrying(entries)):
                 return

@@ -21,7 +21,7 @@ from remit import faults
 from remit.agents.effects import Effect
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster
-from remit.cli.apps import load_teams
+from remit.apps import load_teams
 from remit.drill.answers import remember
 from remit.drill.orders import News, Orders
 from remit.errors import RemitError
@@ -31,6 +31,7 @@ from remit.settings import Settings, environment
 from remit.testing.stack import _scripted
 from remit.worker import Plugin, mounted
 
+_WITHHELD = ("TEMPORAL_", "REMIT_WEBHOOK_", "REMIT_ENCRYPTION_", "OTEL_")
 _MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 
 
@@ -73,7 +74,7 @@ def _isolate(orders: Orders) -> Settings:
     given = environment() | orders.env
     os.environ.update(orders.env)
     # Blank and not deleted, or `.env` would bring them back.
-    os.environ.update({name: "" for name in given if name.startswith(("TEMPORAL_", "REMIT_WEBHOOK_", "OTEL_"))})
+    os.environ.update({name: "" for name in given if name.startswith(_WITHHELD)})
     os.environ.update(
         DATABASE_URL=orders.database_url, TEMPORAL_ADDRESS=orders.temporal_address, TEMPORAL_NAMESPACE=orders.namespace
     )

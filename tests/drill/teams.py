@@ -1,4 +1,4 @@
-"""Safe and unsafe teams, with a scripted model. DRILL_REFUND and DRILL_LOCAL choose which one `team` is."""
+"""A team with safe and unsafe ways to refund, and a scripted model that uses the one that the message names."""
 
 import os
 from contextlib import asynccontextmanager
@@ -28,12 +28,12 @@ async def find(**query):
     return Happened({"id": found[0]["id"]}) if found else DidNotHappen()
 
 
-@effect(name="refund", key=KEY, idempotent_for=DAY, approval=Approval(unless=lambda a: a.cents <= 5_000, quorum=2))
+@effect(key=KEY, idempotent_for=DAY, approval=Approval(unless=lambda a: a.cents <= 5_000, quorum=2))
 async def keyed(delivery: Delivery, order_id: str, cents: int):
     return await post(order_id, cents, key=delivery.idempotency_key)
 
 
-@effect(name="refund", key=KEY, timeout=timedelta(seconds=15))
+@effect(key=KEY, timeout=timedelta(seconds=10))
 async def asked(delivery: Delivery, order_id: str, cents: int):
     return await post(order_id, cents, reference=delivery.idempotency_key)
 
@@ -43,22 +43,22 @@ async def by_reference(delivery: Delivery, order_id: str, cents: int):
     return await find(reference=delivery.idempotency_key)
 
 
-@effect(name="refund", key=KEY)
+@effect(key=KEY)
 async def blind(order_id: str, cents: int):
     return await post(order_id, cents)
 
 
-@effect(name="refund", key=KEY, idempotent_for=DAY)
+@effect(key=KEY, idempotent_for=DAY)
 async def ignores_key(order_id: str, cents: int):
     return await post(order_id, cents)
 
 
-@tool(name="refund")
+@tool
 async def write_as_tool(order_id: str, cents: int):
     return await post(order_id, cents)
 
 
-@effect(name="refund", key=KEY)
+@effect(key=KEY)
 async def asked_loosely(order_id: str, cents: int):
     return await post(order_id, cents)
 
@@ -68,39 +68,33 @@ async def by_order(order_id: str, cents: int):
     return await find(order_id=order_id)
 
 
+WAYS = [keyed, asked, blind, ignores_key, write_as_tool, asked_loosely]
 team = Team(
     name="support",
     orchestrator=Agent(name="triage", does="Talks to the customer.", does_not="Refund."),
-    specialists=[
-        Agent(name="billing", does="Refunds.", does_not="Chat.", tools=[globals()[os.getenv("DRILL_REFUND", "keyed")]])
-    ],
-    local_activities=os.getenv("DRILL_LOCAL") == "True",
+    specialists=[Agent(name="billing", does="Refunds.", does_not="Chat.", tools=WAYS)],
+    local_activities={"True": True, "False": False}[os.getenv("DRILL_LOCAL", "False")],
 )
 
 
 def script(request):
+    if request.user == "hello":
+        return say("Hello.")
     if request.agent == "triage":
         return [call("billing", task=request.user), say("That is in hand.")][request.turn]
-    cents = 9_000 if "large" in request.user else 900
-    return [call("refund", order_id="ORD-1", cents=cents), report("Asked for the refund.")][request.turn]
+    way = request.user.partition("<task>")[2].partition("</task>")[0]
+    return [call(way, order_id="ORD-1", cents=900), report("Asked for the refund.")][request.turn]
 
 
-def sandbox_of(gateway, refund, *, local=False, record=True, shared=False, **env):
+def sandbox_of(gateway, *, local=False, record=True, shared=False):
     return Sandbox(
-        env={"GATEWAY_URL": gateway.url, "DRILL_REFUND": refund, "DRILL_LOCAL": str(local), **env},
+        env={"GATEWAY_URL": gateway.url, "DRILL_LOCAL": str(local)},
         applied=(lambda: [f"refund:{each.order_id}" for each in gateway.refunds]) if record else None,
         shared=shared,
     )
 
 
-def fresh(refund, **options):
-    @asynccontextmanager
-    async def opened(database_url):
-        async with Gateway() as gateway:
-            yield sandbox_of(gateway, refund, **options)
-
-    return opened
-
-
-sandbox = fresh("keyed")
-unsafe_sandbox = fresh("ignores_key")
+@asynccontextmanager
+async def sandbox(database_url, **options):
+    async with Gateway() as gateway:
+        yield sandbox_of(gateway, **options)
