@@ -1,0 +1,13 @@
+"""An MCP server's tools, for an agent to hold. Its writes go through the ledger."""
+
+import importlib.util
+
+from remit.errors import InvalidInput
+
+if importlib.util.find_spec("mcp") is None or importlib.util.find_spec("jsonschema") is None:
+    raise InvalidInput('MCP servers need the mcp extra. In Remit\'s folder, run: pip install ".[mcp]"')
+
+from remit.mcp.options import McpEffect
+from remit.mcp.server import McpServer
+
+__all__ = ["McpEffect", "McpServer"]

@@ -1,0 +1,121 @@
+"""A server's names, schemas and results, as Remit and a model need them."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+
+from jsonschema import Draft202012Validator, SchemaError, validators
+from mcp.types import CallToolResult, ContentBlock
+from pydantic_core import to_jsonable_python
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from remit.agents.agent import CHECK_LEDGER, REPORT
+from remit.agents.data import Json, JsonObject, clip, digest
+from remit.agents.signature import Arguments, Signature
+from remit.errors import InvalidInput
+
+
+def model_names(names: Sequence[str], prefix: str) -> dict[str, str]:
+    """MCP allows names that model servers refuse. One that is already fit never changes."""
+    fit = {name: re.sub(r"[^A-Za-z0-9_-]", "_", prefix + name) for name in names}
+    taken = [*fit.values()]
+
+    def chosen(name: str) -> str:
+        clashes = fit[name] in (REPORT, CHECK_LEDGER) or (fit[name] != prefix + name and taken.count(fit[name]) > 1)
+        return f"{fit[name][:57]}_{digest(name)[:6]}" if clashes or not 0 < len(fit[name]) <= 64 else fit[name]
+
+    return {name: chosen(name) for name in names}
+
+
+class SchemaSignature(Signature):
+    """Arguments checked against a server's JSON Schema, and spelled one way so that a repeat is seen as one."""
+
+    def __init__(self, owner: str, schema: JsonObject, hidden: str | None = None) -> None:
+        kind = validators.validator_for(schema, default=Draft202012Validator)
+        try:
+            kind.check_schema(schema)
+        except SchemaError as error:
+            said = clip(error.message, 200)
+            raise InvalidInput(f"{owner} has an invalid input schema ({said}). List it under exclude=.") from None
+        properties = dict(schema.get("properties", {}))
+        if hidden is not None and properties.pop(hidden, None) is None:
+            raise InvalidInput(f'{owner} has no argument "{hidden}". It has: {", ".join(properties)}.')
+        self._hidden = hidden
+        self._properties = properties
+        self._required = [name for name in schema.get("required", ()) if name != hidden]
+        self.names = tuple(dict.fromkeys([*properties, *self._required]))
+        self.schema = {name: v for name, v in schema.items() if name not in ("$schema", "title", "required")}
+        self.schema |= {"type": "object", "properties": properties}
+        self.schema |= {"required": self._required} if self._required else {}
+        composed = any(word in schema for word in ("allOf", "anyOf", "oneOf", "$ref", "patternProperties"))
+        self._open = composed or schema.get("additionalProperties", "properties" not in schema) is not False
+        # An empty registry, or a "$ref" could make the worker fetch any address that the server names.
+        self._validator = kind(self.schema, registry=Registry())
+
+    def _allows(self, name: str, value: Json) -> bool:
+        return all(error.path[0] != name for error in self._validator.iter_errors({name: value}) if error.path)
+
+    def for_server(self, arguments: Mapping[str, Json]) -> JsonObject:
+        """None means "left out", except for an argument to which the server gives null a meaning."""
+        return {name: value for name, value in arguments.items() if value is not None or self._allows(name, None)}
+
+    def parse(self, given: Mapping[str, Json]) -> Arguments:
+        try:
+            return self._parse(_whole(to_jsonable_python(dict(given))))
+        except Unresolvable:
+            raise InvalidInput("The tool's schema refers to a document outside itself, so it cannot be used.") from None
+
+    def _parse(self, given: JsonObject) -> Arguments:
+        if extra := [name for name in given if name == self._hidden or not (self._open or name in self.names)]:
+            raise InvalidInput(f'Invalid arguments. There is no "{clip(extra[0], 60)}". Use: {", ".join(self.names)}.')
+        given = self.for_server(given)
+        errors = list(islice(self._validator.iter_errors(given), 8))
+        if errors:
+            found = (": ".join(filter(None, [".".join(map(str, e.path)), clip(e.message, 200)])) for e in errors)
+            raise InvalidInput(f"Invalid arguments. {'; '.join(found)}")
+        for name, rule in self._properties.items():
+            if name in given:
+                continue
+            if isinstance(rule, dict) and "default" in rule and self._allows(name, rule["default"]):
+                given[name] = _whole(rule["default"])
+            elif not self._allows(name, None):
+                given[name] = None
+        return Arguments(**given)
+
+
+def _whole(value: Json) -> Json:
+    """7.0 and 7 are one number to JSON Schema, and must be one to a key."""
+    if isinstance(value, dict):
+        return {name: _whole(item) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_whole(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
+
+
+def text_of(result: CallToolResult) -> str:
+    return "\n".join(map(_block, result.content))
+
+
+def value_of(result: CallToolResult) -> Json:
+    if result.structured_content is not None:
+        return result.structured_content
+    text = text_of(result)
+    if text.startswith(("{", "[")):
+        with suppress(ValueError):
+            return json.loads(text)
+    return text
+
+
+def _block(block: ContentBlock) -> str:
+    """Base64 would cost a model thousands of tokens and tell it nothing."""
+    if block.type == "text":
+        return block.text
+    if block.type == "resource_link":
+        return f"[Link to {block.name}: {block.uri}]"
+    if block.type == "resource":
+        text: str | None = getattr(block.resource, "text", None)
+        return f"[File {block.resource.uri}, not shown]" if text is None else text
+    return f"[{block.mime_type}, about {len(block.data) * 3 // 4:,} bytes, not shown]"
