@@ -19,7 +19,7 @@ from temporalio.worker import (
     WorkflowInterceptorClassInput,
 )
 
-from remit import logs
+from remit import encryption, logs
 from remit.activities.courier import Courier
 from remit.activities.registry import HEARTBEAT_SECONDS, Activities
 from remit.activities.runtime import Runtime
@@ -51,7 +51,7 @@ class Plugin(SimplePlugin):
         self._database_url = database_url
         self._given: Settings | None = None
         self._separate_ledgers = False
-        self._activities = Activities()
+        self._activities = Activities(team)
         super().__init__("remit", workflows=WORKFLOWS, activities=self._activities.all(), interceptors=[_Flows(team)])
 
     @classmethod
@@ -70,6 +70,7 @@ class Plugin(SimplePlugin):
         if config["task_queue"] != self._team.task_queue:
             raise InvalidInput(f'Team "{self._team.name}" is served on task_queue="{self._team.task_queue}".')
         settings = self._settings()
+        encryption.require(config["client"].data_converter, settings.encryption_keys)
         options: Any = super().configure_worker(config)
         suited: dict[str, tuple[object, object]] = {
             # A dead worker's workflows must move on quickly, and a cancellation arrives with a heartbeat.

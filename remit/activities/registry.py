@@ -12,8 +12,11 @@ from remit.activities import effects, endings, flows, tools, turns
 from remit.activities.courier import Courier
 from remit.activities.runtime import Runtime
 from remit.agents import protocol, steps
+from remit.agents.agent import CHECK_LEDGER
 from remit.agents.data import Data, pack
 from remit.agents.protocol import In, Out
+from remit.agents.team import Roster, Team
+from remit.agents.tools import Tool
 from remit.errors import RemitError, Unavailable
 from remit.logs import describe, log
 
@@ -27,8 +30,13 @@ class Activities:
     _rt: Runtime
     _courier: Courier
 
+    def __init__(self, team: Team) -> None:
+        held = (each for agent in Roster.of(team).agents.values() for each in agent.tools)
+        self._reads = {CHECK_LEDGER, *(each.name for each in held if isinstance(each, Tool))}
+
     def attach(self, rt: Runtime, courier: Courier) -> None:
         self._rt, self._courier = rt, courier
+        rt.named_reads = self._reads
 
     def all(self) -> list[Callable[..., Any]]:
         return [
@@ -36,6 +44,7 @@ class Activities:
             _bind(protocol.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
             _bind(protocol.STOP, lambda step: endings.stop(self._rt, step)),
             _bind(protocol.TOOL, lambda step: tools.run_tool(self._rt, step)),
+            *(_bind(protocol.quick_read(name), lambda step: tools.run_tool(self._rt, step)) for name in self._reads),
             _bind(protocol.EFFECT, lambda step: effects.run_effect(self._rt, self._courier, step)),
             _bind(protocol.REQUEST, lambda step: effects.request(self._rt, self._courier, step)),
             _bind(protocol.DELIVER, lambda step: self._courier.advance(step.id)),

@@ -4,7 +4,7 @@ import asyncio
 import contextvars
 import functools
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
@@ -36,6 +36,9 @@ class Runtime:
         self.db = Database(settings.database_url, pool_size=settings.pool_size)
         self.endpoints = Endpoints(settings.openai_base_url, settings.openai_api_key)
         self.transcripts = Transcripts(self.db)
+        self.named_reads: Collection[str] = ()
+        """The tools that have an activity type of their own. A toolbox's are known too late to get one."""
+        self.quick_reads: set[str] = set()
         self._separate_ledgers = separate_ledgers
         self._lead = Seat(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
         self._seats = {name: Seat(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}

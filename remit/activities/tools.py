@@ -21,6 +21,7 @@ from remit.logs import describe, log
 from remit.store import calls, operations
 
 _TRIES = 3
+_QUICK = timedelta(milliseconds=250)
 
 
 async def run_tool(rt: Runtime, step: CallStep) -> CallResult:
@@ -28,9 +29,13 @@ async def run_tool(rt: Runtime, step: CallStep) -> CallResult:
         return for_history(CallResult.model_validate(recorded["result"]), step)
     started = time.monotonic()
     result = await _result(rt, step)
+    took = timedelta(seconds=time.monotonic() - started)
+    if took < _QUICK and not result.failed:
+        rt.quick_reads.add(step.call.name)
+    else:
+        rt.quick_reads.discard(step.call.name)
     # A flow that is run again gets another go at a read that failed.
     if not (step.whole and result.failed):
-        took = timedelta(seconds=time.monotonic() - started)
         result = await calls.save_read(rt.db, rt.caller(step.scope, step.call, step.turn), result, took)
     return for_history(result, step)
 

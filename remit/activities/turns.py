@@ -89,5 +89,7 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
             detail = f'Agent "{scope.agent}" gave no usable answer in {run.repairs + 1} tries. {meaning.problem}'
             last = Stop(status="failed", reason=meaning.reason, detail=detail)
         return Turn(head=head, repair=meaning.problem, stop=last)
+    if all(call.kind == "tool" and call.name in rt.quick_reads and call.name in rt.named_reads for call in meaning):
+        meaning = tuple(call.model_copy(update={"quick": True}) for call in meaning)
     delegates = any(call.kind in ("agent", "flow") for call in meaning)
     return Turn(head=head, calls=meaning, stop=last, max_redelegations=rt.team.max_redelegations if delegates else 0)

@@ -29,3 +29,8 @@ READ_PIECE = Activity("remit.read_piece", steps.Piece, steps.Piece)
 WRITE_PIECE = Activity("remit.write_piece", steps.Piece, steps.Reference)
 ESCALATE = Activity("remit.escalate", steps.Referral, steps.Reference)
 END_FLOW = Activity("remit.end_flow", steps.FlowEnding, steps.Ending)
+
+
+def quick_read(tool: str) -> Activity[steps.CallStep, steps.CallResult]:
+    """TOOL under the tool's own name, because Temporal UI shows a local activity's type and not its summary."""
+    return Activity(f"remit.tool.{tool}", TOOL.takes, TOOL.gives)

@@ -34,6 +34,8 @@ class Call(Data):
     label: str = ""
     """For people: an assignment's task, or the reason that the call cannot run."""
     seconds: float = 30
+    quick: bool = False
+    """A read that this worker has just seen answer at once."""
 
 
 class CallResult(Data):

@@ -47,7 +47,7 @@ class Team:
     max_redelegations: int = 2
     local_activities: bool = False
     idle_timeout: timedelta = timedelta(minutes=10)
-    """How long a quiet conversation's workflow stays open. The next message reopens it."""
+    """How long a quiet conversation's workflow stays open; zero closes it with the reply. The next message reopens it."""
 
     _history_events: ClassVar[int] = 2_000
     """A workflow continues as new past this many events."""
@@ -88,7 +88,7 @@ class Team:
             raise InvalidInput(f"The budget of {title} must be a Budget, such as Budget(usd=0.50).")
         if not isinstance(self.max_redelegations, int) or self.max_redelegations < 0:
             raise InvalidInput(f"{title} has max_redelegations={self.max_redelegations!r}. Use 0 or more.")
-        check_duration(title, "idle_timeout", self.idle_timeout)
+        check_duration(title, "idle_timeout", self.idle_timeout, zero=True)
 
     @property
     def task_queue(self) -> str:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import temporalio.client
 
+from remit import encryption
 from remit.client.work import Client
 from remit.settings import Settings
 from remit.store import schema
@@ -19,6 +20,8 @@ async def connect(
 ) -> AsyncIterator[Client]:
     """A client. It reaches Temporal and Postgres when it first needs each, by the settings unless they are given."""
     settings = Settings.load()
+    if temporal is not None:
+        encryption.require(temporal.data_converter, settings.encryption_keys)
     async with Database(database_url or settings.database_url, pool_size=settings.pool_size) as db:
         client = Client(db, temporal)
         try:

@@ -23,7 +23,7 @@ from remit.agents.steps import Incoming
 from remit.errors import Unavailable
 from remit.store import live
 from remit.store.database import Database, Listener
-from remit.temporal import explained
+from remit.temporal import watching
 from remit.workflows.conversation import BUSY
 
 _PATIENCE_SECONDS = 60
@@ -43,7 +43,7 @@ def checked(team: str, conversation_id: str, text: str, message_id: str | None, 
 async def send(temporal: Client, message: Incoming) -> Reply:
     """Sends again while the conversation is full, closing or out of reach. The message id makes that safe."""
     until, pause = None, 0.05
-    with explained():
+    async with watching(temporal, ids.conversation_key(message.team, message.conversation_id)):
         while True:
             try:
                 return await _send_once(temporal, message)

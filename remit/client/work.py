@@ -18,7 +18,7 @@ from remit.client import flows, messages
 from remit.client.desk import Desk, check_groups, check_person, check_reason
 from remit.errors import Conflict, InvalidInput, NotAllowed
 from remit.store.database import Database, Listener
-from remit.temporal import connect_temporal, explained
+from remit.temporal import connect_temporal, explained, watching
 
 
 class Client(Desk):
@@ -97,6 +97,8 @@ class Client(Desk):
         if old.state != "proposed" or old.payload_hash != payload_hash:
             why = "has another payload hash" if old.state == "proposed" else f"is already {old.state}"
             raise Conflict(f"Operation {operation_id} {why}. Read it again before editing.")
+        if old.decision_id:
+            raise NotAllowed(f"Operation {operation_id} is a ticket. Edit its decision, {old.decision_id}, instead.")
         payload = old.payload | _arguments(changes)
         changed = [name for name, value in payload.items() if name not in old.payload or old.payload[name] != value]
         editable = old.gate.editable if old.gate else False
@@ -134,7 +136,7 @@ class Client(Desk):
 
     async def _execute(self, kind: str, argument: JsonObject, team: str, id: str, summary: str) -> Json:
         temporal = await self._temporal()
-        with explained():
+        async with watching(temporal, id):
             return await temporal.execute_workflow(
                 kind,
                 argument,

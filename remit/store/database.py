@@ -138,7 +138,7 @@ class Database(Sql):
         async with self._opening:
             if self._pool is None:
                 self._pool = await asyncpg.create_pool(
-                    self.url, min_size=1, max_size=self._size, init=_set_up, reset=_no_reset, timeout=10
+                    self.url, min_size=0, max_size=self._size, init=_set_up, reset=_no_reset, timeout=10
                 )
         return self._pool
 

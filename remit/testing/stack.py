@@ -21,6 +21,7 @@ from remit.agents.model import Model
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
 from remit.client import Client, connect
+from remit.encryption import data_converter
 from remit.local import Services
 from remit.settings import Settings
 from remit.store.schema import scratch_database
@@ -86,7 +87,8 @@ def _scripted(agent: Agent) -> Agent:
 
 
 async def new_namespace(address: str) -> temporalio.client.Client:
-    client = await temporalio.client.Client.connect(address, namespace=f"remit-{secrets.token_hex(6)}")
+    name = f"remit-{secrets.token_hex(6)}"
+    client = await temporalio.client.Client.connect(address, namespace=name, data_converter=data_converter())
     retention = Duration(seconds=int(timedelta(days=1).total_seconds()))
     await client.workflow_service.register_namespace(
         RegisterNamespaceRequest(namespace=client.namespace, workflow_execution_retention_period=retention)

@@ -1,5 +1,7 @@
 """The calls of one model turn: tools and effects as activities, delegations as children, all at once."""
 
+from dataclasses import replace
+
 from temporalio.exceptions import FailureError
 
 from remit.agents import brakes, ids, limits, protocol
@@ -8,16 +10,21 @@ from remit.agents.data import pack
 from remit.agents.results import Report
 from remit.agents.steps import AgentRun, Call, CallResult, CallStep, Delegations, Ending, FlowRun, Handover, Stop, Turn
 from remit.workflows import labels
-from remit.workflows.calling import child, perform, said, together
+from remit.workflows.calling import PATIENT, child, perform, said, together
 
 _MARGIN_SECONDS = 90
+_IF_DEPLOYED = replace(PATIENT, non_retryable_error_types=["NotFoundError"])
 _DELEGATIONS = ("agent", "flow")
 
 
 async def use(step: CallStep, *, local: bool) -> CallResult:
+    seconds = step.call.seconds + _MARGIN_SECONDS
+    if step.call.quick:
+        # Two round trips through Temporal would cost many times what the read does.
+        return await perform(protocol.quick_read(step.call.name), step, local=True, seconds=seconds, retry=_IF_DEPLOYED)
     activity = protocol.EFFECT if step.call.kind == "effect" else protocol.TOOL
     summary = labels.call(step.scope.agent, step.call)
-    return await perform(activity, step, local=local, summary=summary, seconds=step.call.seconds + _MARGIN_SECONDS)
+    return await perform(activity, step, local=local, summary=summary, seconds=seconds)
 
 
 class Calls:

@@ -11,8 +11,8 @@ from remit.agents.data import Json, clip, pack
 from remit.agents.results import Reply
 from remit.agents.steps import AgentRun, Delegations, Ending, Incoming
 from remit.errors import InvalidInput
+from remit.workflows import labels
 from remit.workflows.calling import BRIEF, cause_of, child, failure, history_is_long, perform, together
-from remit.workflows.labels import code
 from remit.workflows.loop import Work, agent_loop, stop
 
 BUSY = "Busy"
@@ -40,6 +40,8 @@ class Conversation:
         try:
             while True:
                 await workflow.wait_condition(workflow.all_handlers_finished)
+                if self._accepted and not self._idle_seconds:
+                    return
                 if self._accepted and history_is_long(self._history_events):
                     workflow.continue_as_new({**self._start, "idle_seconds": self._idle_seconds})
                 if not await self._another_message():
@@ -67,7 +69,8 @@ class Conversation:
         number = self._accepted
         try:
             async with self._turn:
-                opening = await perform(protocol.RECEIVE, incoming, local=True, retry=BRIEF)
+                summary = labels.message(incoming.text)
+                opening = await perform(protocol.RECEIVE, incoming, local=True, summary=summary, retry=BRIEF)
                 self._idle_seconds = opening.idle_seconds
                 reply = await self._answer(opening.run, incoming.text, number) if opening.run else opening.reply
         except FailureError as error:
@@ -149,5 +152,5 @@ def _details(reply: Reply) -> str:
     lines = [f"Last message: **{reply.status}**, after {reply.usage.model_calls} model calls.", ""]
     for work in reply.work:
         lines.append(f"- **{work.agent}**: {work.status}, {work.tool_calls} tool calls, {work.tool_errors} errors")
-        lines += [f"  - {code(e.key)}: {e.status}{' (duplicate)' * e.duplicate}" for e in work.effects]
+        lines += [f"  - {labels.code(e.key)}: {e.status}{' (duplicate)' * e.duplicate}" for e in work.effects]
     return "\n".join(lines[:60])

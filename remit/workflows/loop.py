@@ -6,7 +6,8 @@ from temporalio.exceptions import FailureError
 
 from remit.agents import brakes, protocol
 from remit.agents.data import Data
-from remit.agents.steps import AgentRun, Delegations, Ending, Stop, StopStep, Turn
+from remit.agents.steps import AgentRun, Call, Delegations, Ending, Stop, StopStep, Turn
+from remit.workflows import labels
 from remit.workflows.calling import failure, history_is_long, perform, regardless
 from remit.workflows.calls import Calls
 
@@ -23,13 +24,14 @@ async def agent_loop(work: Work) -> Ending | Work:
     """The run's ending or, when this workflow's history has grown long, the work for another to go on with."""
     run, delegations = work.run, work.delegations
     scope = run.scope
+    asked: tuple[Call, ...] = ()
     try:
         while True:
-            summary = f"{scope.agent}: model turn {run.turns + 1}"
+            summary = labels.turn(run, asked)
             turn = await perform(protocol.MODEL_TURN, run, local=scope.local, summary=summary, seconds=_TURN_SECONDS)
             if turn.ending:
                 return turn.ending
-            run = _after(run, turn)
+            run, asked = _after(run, turn), turn.calls
             calls = Calls(run, turn, delegations)
             try:
                 await calls.make()

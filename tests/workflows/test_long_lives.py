@@ -1,5 +1,6 @@
 import asyncio
 import uuid
+from datetime import timedelta
 
 import pytest
 from temporalio.api.common.v1 import WorkflowExecution
@@ -267,3 +268,45 @@ async def test_a_reset_in_mid_message_repeats_no_effect(stack, instructions):
     assert (reply.status, sent) == ("answered", ["A"])
     # Recorded answers are reused only while the request is the same.
     assert len(seen_by(stack, "billing")) == (4 if instructions else 2)
+
+
+async def test_history_grows_linearly_with_turns(stack, monkeypatch):
+    # The larger case, in which every read is a regular activity.
+    monkeypatch.setattr("remit.activities.tools._QUICK", timedelta(0))
+
+    @tool
+    async def page(number: int):
+        return "x" * 2_048
+
+    turns, sizes = {}, {}
+
+    def script(request):
+        stack.model.requests.clear()
+        turns[request.user] = turn = turns.get(request.user, 0) + 1
+        return say("Done.") if turn > int(request.user) else call("page", number=turn)
+
+    lead = agent("triage", page, max_iterations=201, model=Model("scripted", context_window=8_000))
+    async with stack.serve(team(lead=lead), script=script) as client:
+        for count in (20, 200):
+            assert (await client.send("support", str(count), str(count))).usage.model_calls == count + 1
+            sizes[count] = sum(e.ByteSize() for h in await histories(stack, f"support/{count}") for e in h.events)
+
+    assert sizes[200] <= 11 * sizes[20]
+    assert sizes[200] < 1_500_000
+
+
+async def test_a_read_seen_to_be_quick_becomes_a_local_activity_under_its_own_name(stack, monkeypatch):
+    monkeypatch.setattr("remit.activities.tools._QUICK", timedelta(hours=1))
+
+    @tool
+    async def page():
+        return "x"
+
+    async with stack.serve(team(tools=[page]), script=by_turn(triage=[call("page")] * 2)) as client:
+        await client.send("support", "c", "Go")
+
+    (history,) = await histories(stack, "support/c")
+    regular = [event.activity_task_scheduled_event_attributes.activity_type.name for event in history.events]
+    assert regular.count("remit.tool") == 1
+    assert sum(b"remit.tool.page" in event.SerializeToString() for event in history.events) == 1
+    assert stack.model.requests[-1].results == ["x", "x"]

@@ -133,6 +133,19 @@ async def test_an_idle_conversation_closes_and_reopens_on_another_worker_with_it
     assert said(stack.model.requests[-1]) == ["One", "Two"]
 
 
+async def test_with_no_idle_time_each_reply_closes_the_workflow_and_no_message_is_lost(stack):
+    async with stack.serve(team(idle_timeout=timedelta(0)), script=echo) as client:
+
+        async def customer(name):
+            return [(await client.send("support", "c", f"{name}{n}")).text for n in range(3)]
+
+        replies = await asyncio.gather(customer("a"), customer("b"))
+        await stack.temporal.get_workflow_handle("support/c").result()
+
+    assert replies == [[f"Re: {name}{n}" for n in range(3)] for name in "ab"]
+    assert len(said(stack.model.requests[-1])) == 6
+
+
 async def test_nul_is_carried_in_messages_and_results_and_refused_in_a_key(stack):
     @tool
     def read():

@@ -32,8 +32,8 @@ team = Team(
         )
     ],
     local_activities=NAME == "remit-local",
-    # Short, so that each conversation's workflow closes inside Remit's own measurement and is charged to it.
-    idle_timeout=timedelta(seconds=1),
+    # The workflow closes with its reply, as the peers' do, so that closing is part of Remit's own measurement.
+    idle_timeout=timedelta(0),
 )
 
 

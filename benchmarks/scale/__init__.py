@@ -1,0 +1,1 @@
+"""How Remit scales: with turns, ledger rows, parallel delegations and waiting conversations."""

@@ -1,0 +1,56 @@
+"""The manual's Python runs, and its links lead somewhere."""
+
+import ast
+import inspect
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def python_in(page):
+    return [code for language, code in FENCED.findall(page.read_text()) if language == "python"]
+
+
+def prose_of(page):
+    return FENCED.sub("", page.read_text())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda page: page.name)
+async def test_a_pages_python_runs_from_top_to_bottom(page, stack, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, value in stack.env.items():
+        monkeypatch.setenv(name, value)
+    module = ModuleType(f"page_{page.stem}")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    for code in python_in(page):
+        result = eval(compile(code, page.name, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), vars(module))
+        if inspect.isawaitable(result):
+            await result
+    for name, test in list(vars(module).items()):
+        if name.startswith("test_") and list(inspect.signature(test).parameters) == ["stack"]:
+            await test(stack)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_pages_and_headings_that_exist(page):
+    for target in re.findall(r"\]\((?!https?://)([^)]+)\)", prose_of(page)):
+        path, _, anchor = target.partition("#")
+        linked = page.parent / path if path else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose_of(linked), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w\- ]", "", heading).lower().replace(" ", "-") for heading in headings], (
+                target
+            )
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text()))
+    assert listed == {page.name for page in ROOT.glob("docs/*.md")}
