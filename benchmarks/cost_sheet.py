@@ -49,8 +49,8 @@ _FILL = """
                json_build_object(), 'approved', at
         from made where n % 10 = 0;
     insert into remit.events (operation_id, seq, type, actor, at)
-        select id, seq, (array['proposed', 'approved'])[seq], 'approver', created_at + (seq - 1) * interval '5 minutes'
-        from remit.operations, generate_series(1, 2) seq;
+        select id, n, (array['proposed', 'approved'])[n], 'approver', created_at + (n - 1) * interval '5 minutes'
+        from remit.operations, generate_series(1, 2) n;
 """
 
 

@@ -15,7 +15,7 @@ from remit.agents.data import clip
 Format = Callable[[float], str]
 
 _WIDTH, _HEIGHT = 640, 280
-_LEFT, _RIGHT, _TOP, _BOTTOM = 72, 616, 16, 232
+_LEFT, _RIGHT, _TOP, _BOTTOM = 72, 604, 16, 232
 _ROW = 28
 _COLOURS = ("#3b82d6", "#c96f12", "#23966b", "#a468cf", "#d9546a", "#7d8590")
 """Mid-tones, which stand out from white and from near-black alike."""

@@ -6,12 +6,13 @@ from remit.reports.sheet import Spend
 
 
 def money(usd: float | None) -> str:
-    """Cents from a dollar up, and three significant digits below, where most conversations are."""
+    """Cents from ten cents up, and three significant digits below, where most conversations are."""
     if usd is None:
         return "unpriced"
-    if usd == 0 or abs(usd) >= 1:
+    if usd == 0 or abs(usd) >= 0.1:
         return f"${usd:,.2f}"
-    return f"${usd:.{min(2 - math.floor(math.log10(abs(usd))), 8)}f}"
+    whole, _, fraction = f"{usd:.{2 - math.floor(math.log10(abs(usd)))}f}".partition(".")
+    return f"${whole}.{fraction.rstrip('0'):0<2}"
 
 
 def spent(spend: Spend) -> str:

@@ -84,15 +84,16 @@ _CONTEXTS = f"""
     select team, agent, turn, round(avg(input_tokens))::integer as tokens from {_CALLS} c
     where turn <= {TURNS_SHOWN} group by team, agent, turn order by turn"""
 
+# Calls are looked up run by run: with stale statistics, a join to their aggregate is planned as a quadratic loop.
 _WORK = f"""
     with done as (
         select r.*, coalesce(c.steps, '') as steps, coalesce(c.writes, false) as writes
         from (select id, team, agent, kind, conversation, call_id is not null as delegated, turns, max_iterations,
                      status, started_at, octet_length(briefing::text) as briefing
               from {_RUNS} r where status is not null and kind <> 'flow') r
-        left join (select run_id, string_agg(name, ', ' order by turn, position) as steps,
-                          bool_or(verdict is not null) as writes
-                   from remit.calls where $2 is null or started_at >= $2 group by run_id) c on c.run_id = r.id
+        cross join lateral (
+            select string_agg(name, ', ' order by turn, position) as steps, bool_or(verdict is not null) as writes
+            from remit.calls where run_id = r.id) c
     ), usual as (
         select distinct on (team, agent) team, agent, steps as usual_steps, count(*) as usual_runs
         from done where status = 'done' and steps <> '' group by team, agent, steps

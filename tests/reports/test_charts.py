@@ -35,7 +35,7 @@ def test_bars_are_in_proportion_and_a_missing_value_has_none():
 
 def test_a_line_rises_with_its_values():
     (line,) = elements(line_chart({"a": [(1, 0), (2, 50), (3, 100)]}, title="Context"), "polyline")
-    assert line.get("points") == "72.0,232.0 344.0,124.0 616.0,16.0"
+    assert line.get("points") == "72.0,232.0 338.0,124.0 604.0,16.0"
 
 
 def test_an_error_bar_spans_its_interval():
