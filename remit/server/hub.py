@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Collection
 from typing import Annotated
 from urllib.parse import quote
 
@@ -25,7 +26,7 @@ class Hub:
     worker_patience = 8.0
     """How long a request waits for a team's first worker, which may be starting."""
 
-    def __init__(self, client: Client, *, temporal_ui: str | None, rate_limit: int) -> None:
+    def __init__(self, client: Client, *, temporal_ui: str | None, teams: Collection[str], rate_limit: int) -> None:
         self.client = client
         self.db = client._db
         self.feed = Feed(self.db)
@@ -33,6 +34,7 @@ class Hub:
         self.strangers = Rates(_STRANGERS_PER_MINUTE)
         self.stopping = asyncio.Event()
         self.probes: dict[str, asyncio.Task[bool]] = {}
+        self._teams = list(teams)
         self._worker_seen: dict[str, float] = {}
         connected = client._connected
         namespace = connected.namespace if connected else environment().get("TEMPORAL_NAMESPACE", "default")
@@ -41,6 +43,9 @@ class Hub:
     def workflow_link(self, workflow_id: str) -> str | None:
         return f"{self._workflows}/{quote(workflow_id, safe='')}" if self._workflows else None
 
+    async def teams(self) -> list[str]:
+        return list(dict.fromkeys([*self._teams, *await queues.teams(self.db)]))
+
     async def need_worker(self, team: str) -> None:
         """Temporal queues work for any name, so a misspelt team would otherwise wait for ever."""
         started = time.monotonic()
@@ -48,7 +53,7 @@ class Hub:
             return
         while not await self._polled(team):
             if time.monotonic() - started >= self.worker_patience:
-                if team in await queues.teams(self.db):
+                if team in await self.teams():
                     raise Unavailable(f'No worker is serving team "{team}", so nothing was started. Start one.')
                 raise NotFound(f'No worker is serving a team "{team}". Check the name, or start `remit worker`.')
             await asyncio.sleep(0.2)

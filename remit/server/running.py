@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
@@ -55,13 +55,17 @@ async def serving(
     host: str = "127.0.0.1",
     port: int = 0,
     temporal_ui: str | None = None,
+    teams: Collection[str] = (),
     rate_limit: int = PER_MINUTE,
 ) -> AsyncIterator[Server]:
-    """Serve the API and the console while the block runs. Port 0 takes a free one."""
+    """Serve the API and the console while the block runs. Port 0 takes a free one.
+
+    `teams` are names for the console to offer before any of their work is on record.
+    """
     if temporal_ui and urlsplit(temporal_ui).scheme not in ("http", "https"):
         raise InvalidInput("The address of Temporal UI must begin with http:// or https://.")
     await schema.check(client._db)
-    hub = Hub(client, temporal_ui=temporal_ui, rate_limit=rate_limit)
+    hub = Hub(client, temporal_ui=temporal_ui, teams=teams, rate_limit=rate_limit)
     config = uvicorn.Config(
         create_app(hub),
         lifespan="off",

@@ -92,7 +92,7 @@ async def operation(frame: Frame, id: str) -> Response:
 @router.get("/conversations")
 async def conversations(frame: Frame, team: str = "", id: str = "", after: str = "") -> Response:
     db, window, team, id = frame.hub.db, Window(after or None, _ROWS), team.strip(), id.strip()
-    teams = await queues.teams(db)
+    teams = await frame.hub.teams()
     found = [] if id else await story.listed(db, team=team or None, after=window.after, limit=window.fetch)
     for name in ([team] if team else teams) if id else ():
         with suppress(NotFound):
@@ -118,12 +118,12 @@ async def conversation(frame: Frame, team: str, id: str, before: str = "", run: 
 async def costs(frame: Frame, team: str = "", days: Annotated[int, Query(ge=0, le=3_660)] = 30) -> Response:
     since = datetime.now(UTC) - timedelta(days=days) if days else None
     sheet = await cost_sheet(frame.hub.db, team=team.strip() or None, since=since)
-    teams = await queues.teams(frame.hub.db)
+    teams = await frame.hub.teams()
     return await frame.show("costs.html", sheet=sheet, charts=charts_of(sheet), teams=teams, team=team, days=days)
 
 
 @router.get("/try")
 async def try_it(frame: Frame, team: str = "") -> Response:
-    teams = await queues.teams(frame.hub.db)
+    teams = await frame.hub.teams()
     team = team or next(iter(teams), "")
     return await frame.show("try.html", teams=teams, team=team, conversation=f"try-{secrets.token_hex(4)}")

@@ -44,6 +44,8 @@ async function submit(form) {
 
 function toggle(opener) {
   const opening = opener.ariaExpanded !== "true";
+  // With an edit open, Approve would seem to approve the edit, and would approve the original.
+  opener.parentElement.querySelector("form")?.toggleAttribute("inert", opening);
   for (const each of opener.parentElement.querySelectorAll("[aria-controls]")) {
     const open = opening && each === opener;
     const panel = document.getElementById(each.getAttribute("aria-controls"));

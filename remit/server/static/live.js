@@ -55,7 +55,8 @@ function merge(page) {
 
 async function read() {
   const known = Number(cursor);
-  const address = document.querySelector("[data-operation], [data-list]") ? location.href : "/try";
+  // A page with nothing live needs only the counts beside it, which the cheapest page has too.
+  const address = document.querySelector("[data-operation], [data-list], .exchange") ? location.href : "/try";
   const response = await fetch(address, { redirect: "manual", signal: AbortSignal.timeout(20_000) });
   if (response.type === "opaqueredirect") return end("Signed out", "You are signed out. Reload the page to sign in.");
   if (!response.ok) return;
