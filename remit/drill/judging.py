@@ -27,6 +27,8 @@ class Seen:
     """The status of each reply."""
     trouble: str | None = None
     """Why the case did not finish."""
+    retries: Sequence[str] = ()
+    """The errors after which the caller asked again."""
     failed_calls: Sequence[str] = ()
     model_calls: int = 0
 
@@ -42,6 +44,7 @@ def judge(case: str, point: str | None, seen: Seen, clean: Seen, unkeyed: Collec
     counts = [verdict.count(key) for key in dict.fromkeys(keys)]
     if seen.trouble:
         verdict.violations.append(f"The case did not finish. {seen.trouble}")
+    verdict.notes += [f"The caller had to ask again. {text}" for text in dict.fromkeys(seen.retries)]
     if point is None:
         verdict.notes += [f"A call failed. {text}" for text in dict.fromkeys(seen.failed_calls)]
         if not counts:

@@ -89,10 +89,11 @@ def _listed(patterns: Sequence[str]) -> Sequence[str]:
     return [patterns] if isinstance(patterns, str) else patterns
 
 
-def _chosen(path: str | os.PathLike[str] | None, app_file: Path, only: Sequence[str]) -> list[Case]:
-    if path is None and not (path := app_file.with_name("cases.yaml")).is_file():
+def _chosen(given: str | os.PathLike[str] | None, app_file: Path, only: Sequence[str]) -> list[Case]:
+    path = app_file.with_name("cases.yaml") if given is None else Path(given)
+    if given is None and not path.is_file():
         raise InvalidInput(f"There is no {path}. Write the cases there, or name another file.")
-    cases = read_cases(Path(path))
+    cases = read_cases(path)
     picked = {pattern: [c for c in cases if c.name == pattern or fnmatchcase(c.name, pattern)] for pattern in only}
     for pattern, found in picked.items():
         if not found:

@@ -22,7 +22,7 @@ from remit.drill.judging import Seen
 from remit.drill.orders import News, Orders
 from remit.drill.processes import Processes
 from remit.drill.sandbox import OpenSandbox, opened, record_of
-from remit.errors import Conflict, FlowFailed, RemitError
+from remit.errors import Conflict, FlowFailed, RemitError, Unavailable
 from remit.local import Services
 from remit.store import drills
 from remit.store.database import Database
@@ -83,6 +83,7 @@ async def run_case(ground: Ground, team: str, case: Case, point: str | None) -> 
             killed=any(news.kind == "killed" for news in heard),
             endings=caller.endings,
             trouble=caller.trouble,
+            retries=caller.retries,
             failed_calls=caller.failures + await drills.failed_calls(db),
             model_calls=sum(news.kind == "model_call" for news in heard),
         )
@@ -114,13 +115,14 @@ async def _with_worker(
 
 
 class _Caller:
-    """Plays the application and the approvers. It is never killed, and never asks twice."""
+    """Plays the application and the approvers. It is never killed."""
 
     def __init__(self, db: Database, temporal: TemporalClient, team: str) -> None:
         self._db, self._temporal, self._team = db, temporal, team
         self._client = Client(db, temporal)
         self.endings: list[str] = []
         self.failures: list[str] = []
+        self.retries: list[str] = []
         self.trouble: str | None = None
 
     async def play(self, case: Case, timeout: timedelta) -> None:
@@ -128,7 +130,7 @@ class _Caller:
         steps += [partial(self._run, case)] * bool(case.flow)
         steps += [partial(self._request, case, number) for number in range(len(case.requests))]
         for step in steps:
-            answer = asyncio.create_task(step())
+            answer = asyncio.create_task(self._insist(step))
             try:
                 async with asyncio.timeout(timeout.total_seconds()):
                     await self._settle(answer, 0 if case.flow else timeout.total_seconds() / 4)
@@ -143,6 +145,15 @@ class _Caller:
             finally:
                 answer.cancel()
                 await asyncio.gather(answer, return_exceptions=True)
+
+    async def _insist(self, step: Callable[[], Awaitable[None]]) -> None:
+        """As an application should, it asks again under the same id when told that this may work."""
+        while True:
+            try:
+                return await step()
+            except Unavailable as error:
+                self.retries.append(str(error))
+            await asyncio.sleep(1)
 
     async def _send(self, case: Case, number: int) -> None:
         reply = await self._client.send(

@@ -1,4 +1,4 @@
-"""Real `remit worker` processes. The scenes are mostly waiting, so they all play at once, each on its own stack."""
+"""Real worker processes. The scenes are mostly waiting, so they all play at once, each on its own stack."""
 
 import asyncio
 import os
@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import pytest
 import temporalio.client
 
+from benchmarks.chaos.storm import storm
 from remit import connect, migrate
 from remit.examples.shop.gateway import Gateway
 from remit.local import Services
@@ -135,10 +136,20 @@ async def two_workers(services):
         return SimpleNamespace(orders=orders, outcomes=outcomes, refunds=gateway.refunds)
 
 
+BLOWS = ("kill", "postgres", "wipe")
+
+
+async def short_storms(_):
+    return await asyncio.gather(
+        storm(operations=45, gateway="keys", local=True, seed=1, seconds=200, blows=BLOWS),
+        storm(operations=45, gateway="ask", local=False, seed=2, seconds=200, blows=BLOWS),
+    )
+
+
 @pytest.fixture(scope="module")
 async def played(remit_services):
     scenes = (killed_before_the_provider_answered, everything_restarts, terminated_during_a_send, two_workers)
-    tasks = {scene: asyncio.create_task(scene(remit_services)) for scene in scenes}
+    tasks = {scene: asyncio.create_task(scene(remit_services)) for scene in (*scenes, short_storms)}
     await asyncio.wait(tasks.values())
     return lambda scene: tasks[scene].result()
 
@@ -176,3 +187,10 @@ def test_two_workers_on_one_queue_share_the_work_and_send_each_refund_once(playe
     seen = played(two_workers)
     assert Counter(refund.order_id for refund in seen.refunds) == Counter(seen.orders)
     assert sum(not outcome.duplicate for outcome in seen.outcomes) == len(seen.orders)
+
+
+def test_a_short_storm_duplicates_and_loses_nothing(played):
+    for tally in played(short_storms):
+        assert tally.ok, str(tally)
+        assert (tally.refunds, tally.blows) == (45, dict.fromkeys(BLOWS, 1))
+        assert min(tally.through_conversations, tally.asked_twice, tally.behind_approvals, tally.dropped_replies) > 0

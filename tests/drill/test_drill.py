@@ -88,7 +88,7 @@ def tally(run):
 
 def test_a_safe_team_passes_with_a_kill_at_every_point_it_passes(drills):
     result = drills["everywhere"]
-    assert result.ok, result
+    assert result.ok, str(result)
     found = runs(result, "keyed")
     commits = ("message", "turn", "record", "claim", "settle", "tell", "report", "reply")
     assert {f"{name}.{side}_commit#1" for name in commits for side in ("before", "after")} < set(found)
