@@ -14,11 +14,12 @@ from remit.agents.results import ReplyStatus
 from remit.errors import InvalidInput
 from remit.files import read_rows
 from remit.files.source import FilePath, Unreadable, naming
-from remit.files.table import field_name
+from remit.files.table import field_name, snake_case
 
 MAX_CASES = 10_000
 
-_NONE = ("none", "no effects", "no one", "nobody")
+_NONE = ("none", "no_effects", "no_one", "nobody")
+_FOR_PEOPLE = re.compile(r"(note|comment|remark|description|tag|owner|id)s?(_.*)?")
 _SMART_QUOTES = str.maketrans("\u201c\u201d", '""')
 
 
@@ -43,11 +44,11 @@ def _listed(value: Json, separators: str = "\n") -> Json:
 
 def _or_none(value: Json, separators: str) -> Json:
     found = _listed(value, separators)
-    return [] if found and len(found) == 1 and str(found[0]).lower() in _NONE else found
+    return [] if found and len(found) == 1 and _word(found[0]) in _NONE else found
 
 
 def _word(value: Json) -> Json:
-    return "_".join(value.lower().split()) if isinstance(value, str) else value
+    return snake_case(value.lower()) if isinstance(value, str) else value
 
 
 _Phrases = Annotated[tuple[Annotated[str, Field(min_length=1)], ...], BeforeValidator(_listed)]
@@ -182,7 +183,7 @@ def _case(row: JsonObject, number: int) -> Case:
     for column, value in row.items():
         name = field_name(column, [*_FIELDS, *_SINGULAR])
         name = _SINGULAR.get(name, name)
-        if value is None or value == "" or re.fullmatch(r"(note|comment)s?(_.*)?", name):
+        if value is None or value == "" or _FOR_PEOPLE.fullmatch(name):
             continue
         if turn := re.fullmatch(r"message_?(\d{1,4})", name):
             turns[int(turn[1])] = value

@@ -22,7 +22,7 @@ _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013", "''\"\"--")
 
 def problems(case: Case, trial: Trial) -> list[str]:
     found = []
-    if case.routing is not None and set(case.routing) != set(trial.routing):
+    if case.routing is not None and set(map(str.lower, case.routing)) != set(map(str.lower, trial.routing)):
         found.append(f"Routed to {_names(trial.routing)}, expected {_names(case.routing)}.")
     if case.effects is not None:
         found += _effects(case.effects, trial.operations)
@@ -43,6 +43,9 @@ def holds(expected: Json, actual: Json) -> bool:
         return isinstance(actual, dict) and all(k in actual and holds(v, actual[k]) for k, v in expected.items())
     if isinstance(expected, list):
         return isinstance(actual, list) and len(expected) == len(actual) and all(map(holds, expected, actual))
+    if {type(expected), type(actual)} in ({str, int}, {str, float}):
+        # YAML reads an id as a number, and an export quotes its amounts.
+        return str(expected) == str(actual)
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 

@@ -62,7 +62,9 @@ def _check_expectations(case: Case, team: Team) -> None:
     if case.flow:
         _known(case, team, "flow", case.flow, roster.flows)
     for name in case.routing or ():
-        _known(case, team, "specialist", name, _hands(case, team))
+        # A spreadsheet capitalises what is typed into it.
+        if name.lower() not in map(str.lower, _hands(case, team)):
+            _known(case, team, "specialist", name, _hands(case, team))
     for name in case.stand_ins:
         _known(case, team, "effect", name, [n for n, write in roster.writes.items() if isinstance(write, Effect)])
     on_reply = case.reply_status or case.reply_contains or case.reply_excludes or case.reply_matches
