@@ -20,6 +20,7 @@ from remit.cli.running import require_worker, run, stop_requested, working
 from remit.cli.stand_in import StandIn
 from remit.cli.terminal import err, out, plain
 from remit.client import connect, migrate
+from remit.errors import InvalidInput
 from remit.local import Services
 from remit.settings import Settings, read_dotenv
 from remit.temporal import connect_temporal

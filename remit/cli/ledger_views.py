@@ -36,7 +36,7 @@ def details(audit: Audit) -> Table:
     needs = gate and (
         f"{gate.quorum}",
         *(f"in {g}" for g in gate.groups),
-        op.expires_at and f"by {when(op.expires_at)}",
+        f"by {when(op.expires_at)}" if op.expires_at else "",
     )
     fields = {
         "operation": plain(op.id, "bold"),

@@ -111,8 +111,6 @@ async def working(
 def _explained(error: Exception) -> RemitError:
     if isinstance(error, RemitError):
         return error
-    if "namespace" in str(error).lower():
-        return Unavailable(f"Temporal refused the worker ({clip(str(error), 200)}). Check TEMPORAL_NAMESPACE.")
     return Unavailable(f"The worker stopped ({' '.join(logs.describe(error).split())}).")
 
 

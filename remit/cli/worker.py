@@ -9,7 +9,7 @@ from remit.cli.running import run, stop_requested, working
 from remit.settings import Settings, environment
 from remit.store import schema
 from remit.store.database import Database
-from remit.temporal import connect_temporal
+from remit.temporal import connect_temporal, has_worker
 from remit.worker import Plugin
 
 
@@ -25,6 +25,8 @@ async def _serve(teams: list[Team]) -> None:
     async with Database(settings.database_url, pool_size=1) as db:
         await schema.check(db)
     temporal = await connect_temporal()
+    # A wrong namespace or credential fails here in one line, before the SDK has logged it at length.
+    await has_worker(temporal, teams[0].name)
     with stop_requested() as stop:
         async with (
             telemetry.from_settings(None, database_url=settings.database_url) as observers,
