@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -17,7 +17,9 @@ from temporalio.worker import (
     WorkerConfig,
     WorkflowInboundInterceptor,
     WorkflowInterceptorClassInput,
+    WorkflowRunner,
 )
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from remit import encryption, logs
 from remit.activities.courier import Courier
@@ -52,7 +54,13 @@ class Plugin(SimplePlugin):
         self._given: Settings | None = None
         self._separate_ledgers = False
         self._activities = Activities(team)
-        super().__init__("remit", workflows=WORKFLOWS, activities=self._activities.all(), interceptors=[_Flows(team)])
+        super().__init__(
+            "remit",
+            workflows=WORKFLOWS,
+            activities=self._activities.all(),
+            interceptors=[_Flows(team)],
+            workflow_runner=_passing_remit_through,
+        )
 
     @classmethod
     def _with(cls, team: Team, settings: Settings, *, separate_ledgers: bool = False) -> "Plugin":
@@ -68,6 +76,9 @@ class Plugin(SimplePlugin):
     def configure_worker(self, config: WorkerConfig) -> WorkerConfig:
         """Replaces the SDK's defaults where they do not suit, and keeps whatever the caller chose."""
         if config["task_queue"] != self._team.task_queue:
+            # A client's plugins reach all of its workers, also those that serve something else.
+            if self in config["client"].config()["plugins"]:
+                return config
             raise InvalidInput(f'Team "{self._team.name}" is served on task_queue="{self._team.task_queue}".')
         settings = self._settings()
         encryption.require(config["client"].data_converter, settings.encryption_keys)
@@ -94,7 +105,7 @@ class Plugin(SimplePlugin):
         return result
 
     async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
-        async with self._running(worker.client):
+        async with self._running(worker.client) if worker.task_queue == self._team.task_queue else nullcontext():
             await next(worker)
 
     @asynccontextmanager
@@ -118,6 +129,14 @@ class Plugin(SimplePlugin):
                 stack.push_async_callback(_end, asyncio.create_task(chore()))
             logs.log.info("worker_started", team=rt.team.name, task_queue=rt.team.task_queue)
             yield
+
+
+def _passing_remit_through(runner: WorkflowRunner | None) -> WorkflowRunner:
+    """A user's own sandboxed workflow may share a module with their team, and must not import Remit on every run."""
+    runner = runner or SandboxedWorkflowRunner()
+    if isinstance(runner, SandboxedWorkflowRunner):
+        return replace(runner, restrictions=runner.restrictions.with_passthrough_modules("remit"))
+    return runner
 
 
 async def _end(task: asyncio.Task[None]) -> None:

@@ -47,7 +47,7 @@ class Team:
     max_redelegations: int = 2
     local_activities: bool = False
     idle_timeout: timedelta = timedelta(minutes=10)
-    """How long a quiet conversation's workflow stays open; zero closes it with the reply. The next message reopens it."""
+    """How long a quiet conversation's workflow stays open. Zero closes it with the reply."""
 
     _history_events: ClassVar[int] = 2_000
     """A workflow continues as new past this many events."""

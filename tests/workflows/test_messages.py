@@ -13,6 +13,7 @@ from remit import Model, Plugin, effect, tool
 from remit.errors import InvalidInput, NotAllowed, Unavailable
 from remit.testing import call, eventually, say
 from tests.teams import agent, by_turn, restless, team
+from tests.workflows import own_module
 
 
 def echo(request):
@@ -75,6 +76,14 @@ async def test_the_plugin_serves_a_team_on_a_users_own_worker_with_their_convert
         assert (await client.send("support", "c", "Hi")).text == "Re: Hi"
     with pytest.raises(InvalidInput, match=r"remit\.support"):
         Worker(own, task_queue="other", plugins=[plugin])
+
+
+async def test_a_plugin_on_the_client_leaves_the_users_own_workflows_and_queues_alone(stack):
+    plugin = Plugin(own_module.team, database_url=stack.database_url)
+    own = Client(**stack.temporal.config() | {"plugins": [plugin]})
+    for queue in (own_module.team.task_queue, "other"):
+        async with Worker(own, task_queue=queue, workflows=[own_module.Greet]):
+            assert await own.execute_workflow("Greet", id=queue, task_queue=queue) == "Hello from support."
 
 
 async def test_a_repeat_after_continue_as_new_gives_the_first_reply_and_one_transcript_entry(stack):
