@@ -5,7 +5,7 @@ import json
 from remit.activities import endings
 from remit.activities.inputs import show
 from remit.activities.runtime import Runtime
-from remit.agents.data import clip, digest, jsonable
+from remit.agents.data import clip, digest
 from remit.agents.limits import FLOW_STEP_CHARS
 from remit.agents.reading import Finished
 from remit.agents.results import StreamEvent
@@ -27,7 +27,8 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
         raise NotFound(
             f'Team "{rt.team.name}" has no flow "{scope.agent}". It has: {", ".join(rt.roster.flows) or "none"}.'
         )
-    params = rt.team.params and jsonable(rt.team.params.model_dump(mode="json", by_alias=False, round_trip=True))
+    # As text, because Temporal sorts the keys of a mapping, and their order may carry meaning.
+    params = rt.team.params and rt.team.params.model_dump_json(by_alias=False, round_trip=True)
     if len(json.dumps(params)) > FLOW_STEP_CHARS:
         raise InvalidInput(f"A flow's params are limited to {FLOW_STEP_CHARS:,} characters. Read the rest with a tool.")
     return FlowOpening(

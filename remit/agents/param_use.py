@@ -43,7 +43,8 @@ def read_by_code(team: Team, in_prompts: set[str]) -> set[str]:
                     handed_on |= following.opname not in _READS and not following.opname.startswith("STORE_")
             if "getattr" in code.co_names:
                 read.update(constant for constant in code.co_consts if isinstance(constant, str))
-            for found in (named.get(name) for name in (*code.co_names, *code.co_freevars)):
+            outer = [step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"]
+            for found in map(named.get, (*outer, *code.co_freevars)):
                 whole = isinstance(found, ModuleType | type)
                 for member in [vars(found).get(name) for name in code.co_names] if whole else [found]:
                     waiting += _functions(member)

@@ -17,7 +17,7 @@ from remit.agents.steps import FlowRun, Incoming, Scope
 from remit.errors import Conflict, FlowFailed, InvalidInput, Unavailable
 from remit.store import conversations, flows
 from remit.store.database import Database
-from remit.temporal import explained
+from remit.temporal import explained, watching
 
 _JOINS = 3
 _WORKER_WAIT = timedelta(seconds=15)
@@ -57,8 +57,9 @@ async def run(
     for _ in range(_JOINS):
         if stored is not None:
             break
-        with explained():
-            await (await temporal()).execute_workflow(
+        client = await temporal()
+        async with watching(client, key):
+            await client.execute_workflow(
                 "Flow",
                 pack(FlowRun(scope=scope)),
                 id=key,

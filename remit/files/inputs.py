@@ -32,7 +32,7 @@ class _Shape:
     def __init__(self, schema: Json, shared: JsonObject) -> None:
         options = schema.get("anyOf", [schema]) if isinstance(schema, dict) else [{}]
         real = [option for option in options if option.get("type") != "null"]
-        self.nullable = len(real) < len(options)
+        self.nullable = len(real) < len(options) or options == [{}]
         own = real[0] if len(real) == 1 else {}
         self._own: JsonObject = shared.get(own.get("$ref", "").rpartition("/")[2], own)
         self._shared = shared
@@ -95,10 +95,10 @@ def _each(rows: list[Json], shape: _Shape, *, batch: bool) -> Inputs:
             return _value(row, shape)
         given = {}
         for column, cell in row.items():
-            name = fields.get(field_name(column, columns), column)
+            name = fields.get(field_name(column, columns)) or str(column)
             if name not in shape.names and not shape.keeps_others:
                 ignored[column] = None
-            elif cell != "" or name in shape.required:
+            elif name in shape.required or not (cell == "" or (cell is None and not shape.field(name).nullable)):
                 given[name] = _value(cell, shape.field(name))
         return given
 
@@ -108,7 +108,7 @@ def _each(rows: list[Json], shape: _Shape, *, batch: bool) -> Inputs:
 
 def _value(cell: Json, shape: _Shape) -> Json:
     """Only what the flow's own validation would not convert."""
-    if cell == "" and shape.nullable:
+    if cell == "" and shape.nullable and shape.kind:
         return None
     if shape.kind == "string" and type(cell) is int:
         return str(cell)

@@ -60,7 +60,7 @@ class FlowWorkflow:
             text += (await perform(protocol.READ_PIECE, Piece(scope=scope, position=position))).text
         params = self.team.params
         if params is not None:
-            params = params.model_validate_json(json.dumps(opening.params), by_alias=False, by_name=True)
+            params = params.model_validate_json(opening.params or "{}", by_alias=False, by_name=True)
         self._run = Run(flow, scope, params)
         result = json.dumps(jsonable(await flow.function(self._run, flow.parse(json.loads(text)))))
 

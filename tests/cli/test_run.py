@@ -34,8 +34,8 @@ team = Team(name="t", flows=[one, every])
 @pytest.fixture
 def remit_run(stack, tmp_path):
     async def command(flow, rows, *options):
-        (tmp_path / "rows.csv").write_bytes(rows.encode("cp1252"))
-        line = [sys.executable, "-c", "from remit.cli import main; main()", "run", "t", flow, "rows.csv", *options]
+        (tmp_path / f"{flow}.csv").write_bytes(rows.encode("cp1252"))
+        line = [sys.executable, "-c", "from remit.cli import main; main()", "run", "t", flow, f"{flow}.csv", *options]
         process = await asyncio.create_subprocess_exec(
             *line, cwd=tmp_path, env=os.environ | stack.env, stdout=PIPE, stderr=PIPE
         )
@@ -67,4 +67,4 @@ async def test_a_flow_that_takes_a_list_gets_the_whole_table_and_prints_text_as_
         )
         assert await stack.temporal.get_workflow_handle("t/every:june").query("progress") == [2, 2]
     assert (code, out.count("[red]"), "\x1b" in out) == (0, 2, False)
-    assert (unknown, err) == (1, 'error: Team "t" has no flow "nope". It has: one, every.\n')
+    assert (unknown, err) == (1, 'error: Team "t" has no flow "nope". It has: every, one.\n')

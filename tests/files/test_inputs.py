@@ -32,7 +32,7 @@ def read(tmp_path, name, text, kind):
         ("a.csv", "Open\n\nTICKET ID;Cents;Priority\n7;;\n", Row, [ROW], True),
         ("a.txt", "ticket_id\tcents\n7\t\n", Row, [ROW], True),
         ("a.csv", 'ticket_id,cents,tags\n7,,"[""a""]"\n', list[Row], [[ROW | {"tags": ["a"]}]], False),
-        ("a.jsonl", '{"ticket_id": 7, "cents": null}\n', Row, [ROW], True),
+        ("a.jsonl", '{"ticket_id": 7, "cents": null, "priority": null}\n', Row, [ROW], True),
         ("a.json", '{"ticketId": "7", "cents": null}', Row, [ROW], False),
         ("a.yaml", "tickets:\n- {Ticket ID: 7, cents: null}", Row, [ROW], True),
         ("a.toml", "items = [1, 2]", list[int], [[1, 2]], False),

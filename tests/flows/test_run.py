@@ -129,6 +129,18 @@ async def test_a_budget_covers_all_items_and_a_larger_one_finishes_the_rest(stac
     assert len(stack.model.requests) == 4
 
 
+async def test_params_keep_their_order(stack):
+    class Tiers(BaseModel):
+        cents: dict[str, int]
+
+    @flow(uses=[])
+    async def tiers(run: Run, _: None):
+        return list(run.params.cents)
+
+    async with stack.serve(Team(name="t", flows=[tiers], params=Tiers(cents={"small": 1, "large": 9}))) as client:
+        assert await client.run("t", "tiers", None) == ["small", "large"]
+
+
 async def test_mistakes_end_the_run_with_their_cause(stack):
     listed = Agent(name="listed", does="Works.", does_not="Rest.")
     stranger = Agent(name="stranger", does="Works.", does_not="Rest.")

@@ -17,6 +17,11 @@ from remit.local import Postgres
 from remit.testing import eventually
 
 
+def read(path: Path) -> list[dict[str, Any]]:
+    rows = read_rows(path, columns=["id", "body"])
+    return [{name: value for name, value in row.items() if value is not None} for row in rows]
+
+
 def describe(result: dict[str, Any]) -> str:
     ticket, status = result["ticket"], result["status"].replace("_", " ")
     lines = [f"{ticket['id']} {ticket['subject']}: {status}"]
@@ -37,7 +42,7 @@ example = Example(
     team=team,
     script=script,
     sample=Path(__file__).with_name("tickets.csv"),
-    read=lambda path: read_rows(path, columns=["id", "body"]),
+    read=read,
     describe=describe,
 )
 app = typer.Typer(add_completion=False)
