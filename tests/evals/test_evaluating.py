@@ -1,3 +1,4 @@
+import asyncio
 import json
 import subprocess
 import sys
@@ -6,6 +7,8 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 
 from remit import Agent, Run, Team, decision, effect, flow, tool
 from remit.cases import Case
@@ -110,6 +113,34 @@ async def test_an_outage_under_a_specialist_is_neither_right_nor_wrong(remit_ser
     found = await evaluate(shop.team, cases, trials=1, threshold=0.9, script=script, services=remit_services)
     assert (found.verdict, found.scores[0].graded, found.scores[0].ungraded) == ("inconclusive", 1, 1)
     assert "Bad key" in problems(found)["down"]
+
+
+async def test_a_server_without_the_scripted_label_earns_an_accuracy(remit_services, monkeypatch):
+    probes = []
+
+    async def serve(request):
+        if request.method == "GET":
+            probes.append(request.headers.get("Authorization"))
+        return web.json_response({"choices": [{"message": {"content": "Hello"}, "finish_reason": "stop"}]})
+
+    async with RawTestServer(serve) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", str(server.make_url("/v1")))
+        monkeypatch.setenv("OPENAI_API_KEY", "not-for-the-probe")
+        cases = [Case(name="a", messages="Hi", reply_matches="^Hel+o$")]
+        found = await evaluate(shop.team, cases, trials=1, services=remit_services)
+    assert (found.scripted, found.scores[0].accuracy, found.scores[0].estimated, probes) == (False, 1, True, [None])
+
+
+async def test_a_trial_that_runs_out_of_time_is_not_graded(remit_services):
+    with pytest.raises(Unavailable, match=r"did not finish within 0\.2 s"):
+        await evaluate(
+            shop.team,
+            [Case(name="a", messages="Hi", effects="none")],
+            trials=1,
+            timeout=timedelta(seconds=0.2),
+            script=lambda request: asyncio.Event().wait(),
+            services=remit_services,
+        )
 
 
 async def test_a_dead_model_ends_the_run_early(remit_services):
