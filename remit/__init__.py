@@ -1,5 +1,8 @@
 """Remit: a durable runtime for teams of AI agents that touch money and other things that cannot be undone."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from remit.agents.agent import Agent
 from remit.agents.effects import Approval, Cap, Ticket, decision, effect
 from remit.agents.flow import flow
@@ -10,12 +13,35 @@ from remit.agents.reducer import Reducer
 from remit.agents.results import Outcome, PanelReport, Reply, Report
 from remit.agents.team import Budget, Team
 from remit.agents.tools import tool
-from remit.client import Client, connect, migrate
 from remit.errors import RemitError
-from remit.files import load_params
-from remit.http_effects import post_once
-from remit.worker import Plugin
-from remit.workflows.run import Run
+
+if TYPE_CHECKING:
+    from remit.client import Client, connect, migrate
+    from remit.files import load_params
+    from remit.http_effects import post_once
+    from remit.worker import Plugin
+    from remit.workflows.run import Run
+else:
+    # Loaded on first use, so that declaring a team imports no I/O library. Temporal's sandbox imports a workflow's
+    # module again, and asyncpg does not survive being imported twice.
+    _LAZY = {
+        "Client": "client",
+        "connect": "client",
+        "migrate": "client",
+        "load_params": "files",
+        "post_once": "http_effects",
+        "Plugin": "worker",
+        "Run": "workflows.run",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'remit' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"remit.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAZY})
+
 
 __all__ = [
     "Agent",

@@ -78,7 +78,7 @@ class Plugin(SimplePlugin):
         if config["task_queue"] != self._team.task_queue:
             # A client's plugins reach all of its workers, also those that serve something else.
             if self in config["client"].config()["plugins"]:
-                return config
+                return config | {"workflow_runner": _passing_remit_through(config.get("workflow_runner"))}
             raise InvalidInput(f'Team "{self._team.name}" is served on task_queue="{self._team.task_queue}".')
         settings = self._settings()
         encryption.require(config["client"].data_converter, settings.encryption_keys)

@@ -86,6 +86,11 @@ async def test_a_plugin_on_the_client_leaves_the_users_own_workflows_and_queues_
             assert await own.execute_workflow("Greet", id=queue, task_queue=queue) == "Hello from support."
 
 
+async def test_a_module_that_declares_a_team_passes_the_sandbox_without_the_plugin(stack):
+    async with Worker(stack.temporal, task_queue="own", workflows=[own_module.Greet]):
+        assert await stack.temporal.execute_workflow("Greet", id="own", task_queue="own") == "Hello from support."
+
+
 async def test_a_repeat_after_continue_as_new_gives_the_first_reply_and_one_transcript_entry(stack):
     async with stack.serve(restless(team()), script=echo) as client:
         first = await client.send("support", "c", "One", message_id="m1")
