@@ -70,7 +70,7 @@ async def _serve(app: str, folder: Path, port: int, given: dict[str, str]) -> No
         plugins = {team: [Plugin._with(team, settings), *observers] for team in teams}
         await held.enter_async_context(working(temporal, plugins, settings))
         server = await held.enter_async_context(
-            serving(client, host="127.0.0.1", port=port, temporal_ui=services.ui_url)
+            serving(client, host="127.0.0.1", port=port, temporal_ui=services.ui_url, teams=[t.name for t in teams])
         )
         for team in teams:
             await require_worker(client, team.name, seconds=120)

@@ -1,7 +1,6 @@
 import sys
 
-from remit.evals.cases import read_cases
-
+from remit.cases import read_cases
 from tests.cli.commands import in_process, remit
 
 
