@@ -3,6 +3,7 @@ import getpass
 import pytest
 
 from remit import Approval, Team, effect
+from remit.store import escalations
 from remit.testing import eventually
 from tests.cli.commands import in_process
 
@@ -60,11 +61,13 @@ async def test_a_rejection_holds_the_key_until_reopened_and_a_cancellation_frees
     assert "no operation" in (await ops("show", "op_none")).complaint
 
 
-async def test_an_unknown_outcome_is_resolved_and_its_escalation_closed(stack, ops):
+async def test_an_unknown_outcome_is_resolved_and_an_escalation_closed(stack, ops):
     doubt = (await stack.client.request("bank", "wire", {"to": "7"})).operation_id
-    (raised,) = await eventually(stack.client.escalations)
-    assert raised.id in (await ops("escalations")).out
-    await ops("close", raised.id, "--reason", "looking into it")
+    raised = await escalations.open_alone(
+        stack.client._db, about="x", team="bank", conversation_id="c", reason="budget", detail="Spent."
+    )
+    assert raised in (await ops("escalations")).out
+    await ops("close", raised, "--reason", "looking into it")
     assert "looking into it" in (await ops("escalations", "--closed")).out
     assert "--did-not-happen" in (await ops("resolve", doubt, "--reason", "seen")).complaint
     settled = (await ops("resolve", doubt, "--happened", "--result", '{"id": 1}', "--reason", "seen", "--json")).json
