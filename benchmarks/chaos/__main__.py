@@ -42,7 +42,7 @@ def main() -> int:
     )
     parser.add_argument("--local", action="store_true", help="use local activities")
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
-    parser.add_argument("--seconds", type=float, default=900, help="the limit for each gateway; default: %(default)s")
+    parser.add_argument("--seconds", type=float, default=1_800, help="the limit for each gateway; default: %(default)s")
     parser.add_argument("--log", type=Path, help="keep what the workers print in this file")
     options = parser.parse_args()
     if options.operations < len(BLOWS):

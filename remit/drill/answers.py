@@ -10,11 +10,11 @@ from remit.agents.messages import Answer, Prompt
 from remit.agents.model import Model
 from remit.models import Endpoints
 
-_INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|"duration": [0-9.e-]+(?=, "blockers")')
+_INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|\bremit-[0-9a-f]{40}\b|"duration": [0-9.e-]+(?=, "blockers")')
 
 
 def question(model: Model, prompt: Prompt) -> str:
-    """The same for two prompts that differ only in operation ids and in how long a specialist took."""
+    """The same for two prompts that differ only in operation ids, idempotency keys and how long a specialist took."""
     said = [(m.role, _INCIDENTAL.sub("", m.text), [(c.name, c.arguments) for c in m.calls]) for m in prompt.messages]
     return digest(model.name, prompt.system, [tool.name for tool in prompt.tools], said)
 
