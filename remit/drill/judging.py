@@ -47,7 +47,9 @@ def judge(case: str, point: str | None, seen: Seen, clean: Seen, unkeyed: Collec
     verdict.notes += [f"The caller had to ask again. {text}" for text in dict.fromkeys(seen.retries)]
     if point is None:
         verdict.notes += [f"A call failed. {text}" for text in dict.fromkeys(seen.failed_calls)]
-        if not counts:
+        if not counts and "failed" in seen.endings:
+            verdict.violations.append("The case failed with no crash and before any effect, so it was not drilled.")
+        elif not counts:
             verdict.notes.append("It asked for no effect, so no worker was killed.")
     elif not seen.killed:
         verdict.notes.append("The point was not passed this time, so no worker was killed.")

@@ -77,3 +77,9 @@ def test_a_drill_that_killed_nothing_does_not_pass():
     result = DrillResult(runs=[judge("case", None, Seen(), Seen(), ())])
     assert not result
     assert "NOTHING WAS PROVED" in str(result)
+
+
+def test_a_case_that_fails_before_any_effect_cannot_pass_unnoticed():
+    broken, idle = Seen(endings=["failed"]), Seen(endings=["answered"])
+    assert "not drilled" in judge("case", None, broken, broken, ()).violations[0]
+    assert judge("case", None, idle, idle, ()).violations == []
