@@ -33,7 +33,8 @@ async def operation(db, state="proposed", *, key=None, begins="proposed"):
     number = next(numbers)
     operation_id = await db.value(
         """with key as (insert into remit.keys values ($2) on conflict do nothing)
-           insert into remit.operations (id, key, generation, state, team, effect, kind, payload, payload_hash, sameness)
+           insert into remit.operations (
+               id, key, generation, state, team, effect, kind, payload, payload_hash, sameness)
            values ($1, $2, $3, $4, 'shop', 'refund', 'effect', '{}', '', '') returning id""",
         *(f"op_{number}", key or f"key:{number}", number, begins),
     )
