@@ -1,6 +1,7 @@
 """The `remit` command."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -34,6 +35,8 @@ def _app(wanted: str | None) -> typer.Typer:
 def main() -> None:
     from remit.cli.terminal import complain
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="remit")
     except RemitError as error:
