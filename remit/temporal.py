@@ -71,7 +71,7 @@ async def has_worker(client: Client, team: str) -> bool:
 
 @asynccontextmanager
 async def watching(client: Client, workflow_id: str) -> AsyncIterator[None]:
-    """Like `explained`, and ends the wait if no worker can decrypt the workflow, which Temporal would retry for ever."""
+    """Like `explained`, and ends the wait if no worker can decrypt the workflow: Temporal would retry for ever."""
     limit = asyncio.timeout(None)
 
     async def watch() -> None:

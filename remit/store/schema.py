@@ -35,6 +35,8 @@ async def migrate(db: Database) -> list[str]:
     """Apply what is missing, all or nothing, and return the names. Any number of processes may do this at once."""
     try:
         async with db.transaction() as tx:
+            # At a stricter default, a migrator that waited would not see what the one before it committed.
+            await tx.execute("set transaction isolation level read committed")
             await tx.execute("select pg_advisory_xact_lock($1)", _LOCK)
             version = await _version(tx)
             if not version:
@@ -44,12 +46,22 @@ async def migrate(db: Database) -> list[str]:
                     "create table remit.migrations (version integer primary key, at timestamptz not null default now())"
                 )
             missing = [migration for migration in _migrations() if migration[0] > version]
-            for number, _, text in missing:
-                await tx.execute(text)
+            for number, name, text in missing:
+                await _apply(tx, name, text)
                 await tx.execute("insert into remit.migrations values ($1)", number)
     except asyncpg.InsufficientPrivilegeError as error:
         raise NotAllowed(f"Cannot migrate ({error}). Use a role that may create or owns the schema remit.") from None
     return [name for _, name, _ in missing]
+
+
+async def _apply(sql: Sql, name: str, text: str) -> None:
+    try:
+        await sql.execute(text)
+    except (asyncpg.InsufficientPrivilegeError, asyncpg.PostgresConnectionError):
+        raise
+    except asyncpg.PostgresError as error:
+        cause = str(error).partition("\n")[0]
+        raise Conflict(f"{name} failed ({cause}), and nothing was changed. Put that right and migrate again.") from None
 
 
 async def check(db: Database) -> None:

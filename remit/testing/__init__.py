@@ -1,6 +1,18 @@
 """Testing a team against real Temporal and Postgres, with a scripted model served over HTTP."""
 
+from remit.testing.replaying import assert_replays
 from remit.testing.scripted import ModelRequest, ScriptedModel, call, fail, report, say
 from remit.testing.stack import Stack, eventually, open_stack
 
-__all__ = ["ModelRequest", "ScriptedModel", "Stack", "call", "eventually", "fail", "open_stack", "report", "say"]
+__all__ = [
+    "ModelRequest",
+    "ScriptedModel",
+    "Stack",
+    "assert_replays",
+    "call",
+    "eventually",
+    "fail",
+    "open_stack",
+    "report",
+    "say",
+]
