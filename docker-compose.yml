@@ -149,7 +149,7 @@ services:
 
   server:
     <<: *remit
-    command: [remit, serve, --host, 0.0.0.0, --port, "8000"]
+    command: [remit, serve, --host, 0.0.0.0, --port, "8000", --temporal-ui, "http://127.0.0.1:8080"]
     restart: unless-stopped
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
