@@ -25,6 +25,7 @@ from remit.files.structured import parse_json
 from remit.temporal import explained
 from remit.worker import WORKFLOWS, Plugin
 
+_NO_KEY = "It is encrypted with a key that is not in REMIT_ENCRYPTION_KEYS, or is damaged. Add the key."
 _EXPORT = "Export it with `temporal workflow show --output json`, or download it, encoded, from Temporal UI."
 
 
@@ -165,6 +166,9 @@ async def _problem(teams: Sequence[Team], history: WorkflowHistory, converter: D
         return f"\"{start.workflow_type.name}\" is not one of Remit's workflow types. Use Temporal's own Replayer."
     if team is None:
         return f'It ran on the task queue "{start.task_queue.name}", which none of these teams serves.'
+    # With no codec, an encrypted update is rejected, which would be reported as a change of code.
+    if not converter.payload_codec and any(ENCODING.encode() in e.SerializeToString() for e in history.events):
+        return _NO_KEY
     with ThreadPoolExecutor() as threads:
         replayer = Replayer(
             workflows=[],
@@ -184,7 +188,7 @@ async def _problem(teams: Sequence[Team], history: WorkflowHistory, converter: D
 def _in_brief(failure: str) -> str:
     """The SDK gives the debug form of a whole protobuf message."""
     if UnreadablePayload.__name__ in failure or ENCODING in failure:
-        return "It is encrypted with a key that is not in REMIT_ENCRYPTION_KEYS, or is damaged. Add the key."
+        return _NO_KEY
     messages = re.findall(r'message: "((?:[^"\\]|\\.)+)"', failure)
     said = ": ".join(dict.fromkeys(messages)).replace('\\"', '"').replace("\\'", "'") or failure
     return clip(" ".join(re.sub(r"\[TMPRL\d+\] ", "", said).split()), 600)

@@ -16,7 +16,8 @@ OUTSIDE = """select array(
     select n.nspname || '.' || name from (
         select relnamespace, relname from pg_class union all select pronamespace, proname from pg_proc
         union all select typnamespace, typname from pg_type union all select extnamespace, extname from pg_extension
-    ) things (space, name) join pg_namespace n on n.oid = space where nspname not in ('remit', 'pg_toast') order by 1)"""
+    ) things (space, name) join pg_namespace n on n.oid = space
+    where nspname not in ('remit', 'pg_toast') order by 1)"""
 
 
 @pytest.fixture
