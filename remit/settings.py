@@ -30,8 +30,9 @@ def read_dotenv() -> dict[str, str]:
 def environment() -> dict[str, str]:
     here = Path.cwd()
     dev = next((folder / DEV_FILE for folder in (here, *here.parents) if _is_own(folder / DEV_FILE)), None)
-    given = {name: value for name, value in os.environ.items() if value}
-    return (_read(dev) if dev else {}) | read_dotenv() | given
+    # A variable that is set to nothing switches off what `.env` says.
+    given = {name: value for name, value in (read_dotenv() | os.environ).items() if value}
+    return (_read(dev) if dev else {}) | given
 
 
 def _is_own(path: Path) -> bool:

@@ -61,7 +61,8 @@ class Example:
         async with AsyncExitStack() as held:
             services = await held.enter_async_context(Services(self.folder))
             await migrate(services.database_url)
-            os.environ["DATABASE_URL"] = services.database_url
+            # An example's events must not reach the user's own webhook.
+            os.environ |= {"DATABASE_URL": services.database_url, "REMIT_WEBHOOK_URL": "", "REMIT_ENCRYPTION_KEYS": ""}
             os.environ.setdefault("REMIT_LOG_LEVEL", "error")
             if not os.environ.get("REMIT_MODEL"):
                 show("No REMIT_MODEL is set, so a scripted model answers: keyword rules, not judgement.", aside=True)
