@@ -16,6 +16,8 @@ from remit.files import read_rows
 from remit.files.source import FilePath, Unreadable, naming
 from remit.files.table import field_name, snake_case
 
+__all__ = ["Case", "read_cases"]
+
 MAX_CASES = 10_000
 
 _NONE = ("none", "no_effects", "no_one", "nobody")
