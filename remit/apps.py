@@ -47,8 +47,9 @@ def _where(error: Exception) -> str:
 
 def load_teams(spec: str) -> list[Team]:
     found = load(spec)
-    teams = list(found) if isinstance(found, list | tuple) else [found]
-    if not teams or not all(isinstance(team, Team) for team in teams):
+    named = list(found) if isinstance(found, list | tuple) else [found]
+    teams = [each for each in named if isinstance(each, Team)]
+    if not teams or len(teams) < len(named):
         raise InvalidInput(f'"{spec}" is a {type(found).__name__}. APP must name a Team or a list of teams.')
     check_unique(f'"{spec}"', [team.name for team in teams])
     return teams

@@ -182,7 +182,7 @@ async def _problem(teams: Sequence[Team], history: WorkflowHistory, converter: D
             failure = (await replayer.replay_workflow(history, raise_on_replay_failure=False)).replay_failure
         except (RuntimeError, ValueError) as error:
             failure = error
-    return failure and _in_brief(str(failure))
+    return _in_brief(str(failure)) if failure else None
 
 
 def _in_brief(failure: str) -> str:

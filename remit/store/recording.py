@@ -43,8 +43,9 @@ async def _record(tx: Transaction, caller: Caller, proposal: Proposal, edit: Edi
     old = await approvals.supersede(tx, edit) if edit else None
     if proposal.tickets:
         await _lock_in_order(tx, [proposal, *proposal.tickets])
+    previous_id = old["id"] if old else None
     undoes = old["compensates"] if old and old["key"] == proposal.key else None
-    verdict, operation_id = await enter(tx, caller, proposal, previous_id=old and old["id"], undoes=undoes)
+    verdict, operation_id = await enter(tx, caller, proposal, previous_id=previous_id, undoes=undoes)
     if edit:
         if verdict != "new":
             raise Denied(ledger.refusal("An operation with that payload already exists."))

@@ -1,0 +1,85 @@
+"""Whatever a release made public stays. `python -m tests.test_surface` adds new names to surface.txt."""
+
+import dataclasses
+import importlib
+import inspect
+import re
+from pathlib import Path
+
+import typer
+from pydantic import BaseModel
+from temporalio import workflow
+
+from remit import errors
+from remit.agents import protocol
+from remit.cli import _app
+from remit.server.app import create_app
+from remit.server.hub import Hub
+from remit.worker import WORKFLOWS
+
+PINNED = Path(__file__).with_name("surface.txt")
+ROOT = Path(__file__).parent.parent
+PACKAGES = ["cases", "drill", "encryption", "evals", "files", "local", "mcp", "telemetry", "testing"]
+MODULES = ["remit", *(f"remit.{name}" for name in PACKAGES)]
+
+
+def parameters(name, function):
+    for position, (key, parameter) in enumerate(inspect.signature(function).parameters.items()):
+        if key != "self" and not key.startswith("_"):
+            place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else f"position {position}"
+            yield f"{name}({key}) {place}" + (", required" if parameter.default is parameter.empty else "")
+
+
+def members(name, thing):
+    yield name
+    if inspect.isfunction(thing):
+        yield from parameters(name, thing)
+    elif inspect.isclass(thing):
+        if issubclass(thing, BaseModel):
+            yield from (f"{name}.{field}" for field in thing.model_fields)
+        elif dataclasses.is_dataclass(thing):
+            yield from (f"{name}.{field.name}" for field in dataclasses.fields(thing) if field.name[0] != "_")
+        if thing.__name__ not in ("Client", "Run", "Stack") and not issubclass(thing, BaseModel | dict):
+            yield from parameters(name, thing.__init__) if inspect.isfunction(thing.__init__) else ()
+        for owner in (base for base in thing.__mro__ if base.__module__.startswith("remit")):
+            for key, member in vars(owner).items():
+                if key[0] != "_" and (inspect.isfunction(member) or isinstance(member, property)):
+                    yield from members(f"{name}.{key}", member)
+
+
+def commands(name, command):
+    yield name
+    for parameter in command.params:
+        yield from (f"{name} {option}" for option in (*parameter.opts, *parameter.secondary_opts))
+    for key, below in getattr(command, "commands", {}).items():
+        yield from commands(f"{name} {key}", below)
+
+
+def surface():
+    for name in MODULES:
+        module = importlib.import_module(name)
+        for key in module.__all__:
+            yield from members(f"{name}.{key}", getattr(module, key))
+    yield from (f"remit.errors.{name}" for name, thing in vars(errors).items() if inspect.isclass(thing))
+    yield from commands("command: remit", typer.main.get_command(_app(None)))
+    for path, methods in create_app(Hub.__new__(Hub)).openapi()["paths"].items():
+        yield from (f"route: {method.upper()} {path}" for method in methods)
+    for definition in map(workflow._Definition.must_from_class, WORKFLOWS):
+        yield f"workflow: {definition.name}"
+        yield from (f"workflow: {definition.name}.{key}" for key in (*definition.signals, *definition.updates))
+    yield from (f"activity: {each.name}" for each in vars(protocol).values() if isinstance(each, protocol.Activity))
+    for source in ROOT.glob("remit/**/*.py"):
+        yield from (f"setting: {name}" for name in re.findall(r'"(REMIT_[A-Z_]+)"', source.read_text()))
+
+
+def test_nothing_public_was_removed_or_changed():
+    assert set(PINNED.read_text().splitlines()) - set(surface()) == set()
+
+
+def test_nothing_became_public_by_accident():
+    assert set(surface()) - set(PINNED.read_text().splitlines()) == set()
+
+
+if __name__ == "__main__":
+    PINNED.touch()
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*PINNED.read_text().splitlines(), *surface()})))
