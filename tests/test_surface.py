@@ -20,6 +20,7 @@ from remit.worker import WORKFLOWS
 PINNED = Path(__file__).with_name("surface.txt")
 ROOT = Path(__file__).parent.parent
 PACKAGES = ["cases", "drill", "encryption", "evals", "files", "local", "mcp", "telemetry", "testing"]
+BETWEEN_OWN_PROCESSES = {"REMIT_DEV_LOCK"}
 MODULES = ["remit", *(f"remit.{name}" for name in PACKAGES)]
 
 
@@ -43,7 +44,9 @@ def members(name, thing):
             yield from parameters(name, thing.__init__) if inspect.isfunction(thing.__init__) else ()
         for owner in (base for base in thing.__mro__ if base.__module__.startswith("remit")):
             for key, member in vars(owner).items():
-                if key[0] != "_" and (inspect.isfunction(member) or isinstance(member, property)):
+                if not key.startswith(("_", "model_post_init")) and (
+                    inspect.isfunction(member) or isinstance(member, property)
+                ):
                     yield from members(f"{name}.{key}", member)
 
 
@@ -53,6 +56,11 @@ def commands(name, command):
         yield from (f"{name} {option}" for option in (*parameter.opts, *parameter.secondary_opts))
     for key, below in getattr(command, "commands", {}).items():
         yield from commands(f"{name} {key}", below)
+
+
+def settings():
+    sources = (source.read_text() for source in ROOT.glob("remit/**/*.py"))
+    return {name for source in sources for name in re.findall(r'"(REMIT_[A-Z_]+[A-Z])"', source)}
 
 
 def surface():
@@ -68,8 +76,7 @@ def surface():
         yield f"workflow: {definition.name}"
         yield from (f"workflow: {definition.name}.{key}" for key in (*definition.signals, *definition.updates))
     yield from (f"activity: {each.name}" for each in vars(protocol).values() if isinstance(each, protocol.Activity))
-    for source in ROOT.glob("remit/**/*.py"):
-        yield from (f"setting: {name}" for name in re.findall(r'"(REMIT_[A-Z_]+)"', source.read_text()))
+    yield from (f"setting: {name}" for name in settings() - BETWEEN_OWN_PROCESSES)
 
 
 def test_nothing_public_was_removed_or_changed():

@@ -6,7 +6,7 @@ from remit.activities.runtime import Runtime
 from remit.agents.briefing import Assignment, briefing
 from remit.agents.data import clip
 from remit.agents.messages import Message
-from remit.agents.results import Outcome, Report, StreamEvent
+from remit.agents.results import Outcome, Report, StreamEvent, for_model
 from remit.agents.steps import AgentRun, CallResult, Handover, Scope
 from remit.store import calls, conversations, live, runs
 
@@ -59,7 +59,7 @@ async def _texts(rt: Runtime, results: tuple[CallResult, ...]) -> list[str]:
 
 def _text(stored: CallResult | Outcome | Report | None) -> str:
     if isinstance(stored, Report):
-        return stored.for_model()
+        return for_model(stored)
     if isinstance(stored, Outcome):
         return json.dumps(stored, ensure_ascii=False)
     return _UNFINISHED if stored is None or stored.text is None else stored.text

@@ -55,7 +55,7 @@ class Agent:
         object.__setattr__(self, "tools", tuple(self.tools))
         for held in self.tools:
             self._check_tool(title, held)
-        check_unique(title, (held.name for held in self.capabilities))
+        check_unique(title, (held.name for held in self._capabilities))
 
     @staticmethod
     def _check_tool(title: str, held: object) -> None:
@@ -72,5 +72,5 @@ class Agent:
             )
 
     @property
-    def capabilities(self) -> list[Capability]:
+    def _capabilities(self) -> list[Capability]:
         return [held for held in self.tools if isinstance(held, Capability)]

@@ -76,9 +76,10 @@ class Report(Data):
     output: Json = None
     work: WorkSummary
 
-    def for_model(self) -> str:
-        told = self.model_dump(mode="json", exclude_none=True, exclude={"work": {"usage", "agent", "status"}})
-        return json.dumps(told, ensure_ascii=False)
+
+def for_model(report: Report) -> str:
+    told = report.model_dump(mode="json", exclude_none=True, exclude={"work": {"usage", "agent", "status"}})
+    return json.dumps(told, ensure_ascii=False)
 
 
 class PanelReport(Report):

@@ -56,7 +56,7 @@ class Seat:
     @cached_property
     def callable(self) -> Mapping[str, Capability | Agent | Flow]:
         specialists = self.team.specialists if self.orchestrates else ()
-        return {member.name: member for member in (*self.agent.capabilities, *specialists)}
+        return {member.name: member for member in (*self.agent._capabilities, *specialists)}
 
     @cached_property
     def writes(self) -> list[Write]:

@@ -65,7 +65,7 @@ class Team:
             object.__setattr__(self, field, tuple(members))
         self._check_options(title)
         lead = [self.orchestrator] if self.orchestrator else []
-        held = self.orchestrator.capabilities if self.orchestrator else []
+        held = self.orchestrator._capabilities if self.orchestrator else []
         specialists = [member.name for member in self.specialists]
         check_unique(title, [agent.name for agent in lead] + specialists)
         check_unique(title, [each.name for each in held] + specialists)

@@ -23,7 +23,7 @@ class StandIn:
         self._offers: dict[str, tuple[Agent, Capability]] = {}
         for agent in (team.orchestrator, *team.specialists):
             if isinstance(agent, Agent):
-                for held in agent.capabilities:
+                for held in agent._capabilities:
                     self._offers.setdefault(held.name, (agent, held))
 
     def __call__(self, request: ModelRequest) -> StepLike:

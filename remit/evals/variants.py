@@ -43,7 +43,7 @@ def single_agent(team: Team, *, model: Model | str | None = None) -> Team:
 
 def _all_tools(agents: Sequence[Agent]) -> list[Capability | Toolbox]:
     tools: dict[Capability | Toolbox, Capability | Toolbox] = {}
-    writes = {held.name for agent in agents for held in agent.capabilities if not isinstance(held, Tool)}
+    writes = {held.name for agent in agents for held in agent._capabilities if not isinstance(held, Tool)}
     for agent in agents:
         for held in agent.tools:
             taken = writes | {each.name for each in tools.values() if isinstance(each, Capability)}

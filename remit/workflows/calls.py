@@ -7,7 +7,7 @@ from temporalio.exceptions import FailureError
 from remit.agents import brakes, ids, limits, protocol
 from remit.agents.briefing import Sibling, Situation
 from remit.agents.data import pack
-from remit.agents.results import Report
+from remit.agents.results import Report, for_model
 from remit.agents.steps import AgentRun, Call, CallResult, CallStep, Delegations, Ending, FlowRun, Handover, Stop, Turn
 from remit.workflows import labels
 from remit.workflows.calling import PATIENT, child, perform, said, together
@@ -97,7 +97,7 @@ class Calls:
         report = Ending.model_validate(ended).report
         assert report is not None
         self._reports[call.id] = report
-        text, failed = report.for_model(), report.status in ("failed", "escalated", "cancelled")
+        text, failed = for_model(report), report.status in ("failed", "escalated", "cancelled")
         return CallResult(
             id=call.id,
             text=text if len(text) <= limits.INLINE_CHARS else None,
