@@ -63,7 +63,7 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
         f"{plan.singly} conversations one at a time, then {plan.together} with {workload.AT_ONCE} at a time, while the "
         "others are frozen. Latencies are over all rounds, other figures are the median round, and brackets hold the "
         "lowest and highest round. Work done after the last reply counts against throughput and CPU; for Remit that "
-        "includes closing each conversation, with `idle_timeout` set to 1 s.",
+        "includes closing each conversation, with `idle_timeout` set to 0.",
         "## Cost of one conversation",
         _figures_table(
             results,

@@ -19,6 +19,9 @@ from remit.agents.steps import Call, CallKind, Stop
 from remit.agents.tools import Tool
 from remit.errors import InvalidInput
 
+_TEMPLATE_MARKS = ("<tool_response>", "<tool_call>", "<|python_tag|>", "[TOOL_CALLS]", "[TOOL_RESULTS]")
+"""Small models forge a tool's result in their chat template's markup, and servers let unparsed calls through."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Finished:
@@ -55,6 +58,8 @@ def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finis
 def _text(seat: Seat, text: str) -> Finished | Repair:
     if not text.strip():
         return Repair("Your answer was empty. Answer, or call a tool.")
+    if text.lstrip().startswith(_TEMPLATE_MARKS):
+        return Repair("That was tool markup, and nothing ran. Answer in plain sentences, or call a tool.")
     if len(text) > limits.ARGUMENT_CHARS:
         return Repair(f"Your answer is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
     if seat.agent.output is None:

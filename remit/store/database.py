@@ -111,8 +111,9 @@ class Database(Sql):
             except (TimeoutError, *_UNREACHABLE):
                 pool.terminate()
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    @functools.cached_property
+    def _place(self) -> str:
+        """The address without its password."""
         if not self.url:
             raise InvalidInput("No database is set. Set DATABASE_URL, or start `remit dev` in this folder.")
         try:
@@ -122,6 +123,11 @@ class Database(Sql):
             valid = False
         if not valid:
             raise InvalidInput("DATABASE_URL is not a Postgres URL. Use postgresql://user:password@host:5432/name.")
+        return parts.netloc.rpartition("@")[2] + parts.path
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        place = self._place
         try:
             yield
         except (asyncpg.UndefinedTableError, asyncpg.InvalidSchemaNameError) as error:
@@ -131,7 +137,6 @@ class Database(Sql):
         except (*_UNREACHABLE, asyncpg.InterfaceError) as error:
             if isinstance(error, asyncpg.InterfaceError) and not any(w in str(error) for w in ("closed", "released")):
                 raise
-            place = parts.netloc.rpartition("@")[2] + parts.path
             cause = str(error).splitlines()[0] if str(error) else type(error).__name__
             raise Unavailable(f"Cannot reach Postgres at {place} ({cause}). Start it, or check DATABASE_URL.") from None
 
