@@ -26,8 +26,8 @@ class Plan:
 
 
 QUICK = Plan(rounds=3, rounds_end_by=190, singly=6, together=workload.AT_ONCE, turns=(20,))
-FULL = Plan(rounds=5, rounds_end_by=340, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
-WARM_UP = 8
+FULL = Plan(rounds=5, rounds_end_by=900, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
+WARM_UP = workload.AT_ONCE
 
 
 @dataclass

@@ -16,6 +16,7 @@ SETTINGS = (
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
     "--dynamic-config-value=frontend.enableServerVersionCheck=false",
 )
+_FEWER_COLLECTIONS = {"GOGC": "400", "GOMEMLIMIT": "1GiB"}
 
 
 class Temporal(Server):
@@ -81,5 +82,5 @@ class Temporal(Server):
                 f"--db-filename={self._folder / 'temporal.db'}",
                 *SETTINGS,
             ],
-            environment=NO_UPDATE_CHECK,
+            environment=NO_UPDATE_CHECK | _FEWER_COLLECTIONS,
         )
