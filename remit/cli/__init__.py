@@ -32,11 +32,20 @@ def _app(wanted: str | None) -> typer.Typer:
     return app
 
 
+def _guard_output() -> None:
+    if not isinstance(sys.stdout, io.TextIOWrapper):
+        return
+    if sys.stdout is sys.__stdout__ and not sys.stdout.isatty():
+        # Temporal's native core writes its warnings to descriptor 1, where they would break piped JSON.
+        sys.stdout = os.fdopen(os.dup(1), "w", buffering=1, encoding=sys.stdout.encoding)
+        os.dup2(2, 1)
+    sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
     from remit.cli.terminal import complain
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _guard_output()
     try:
         _app(sys.argv[1] if len(sys.argv) > 1 else None)(prog_name="remit")
     except RemitError as error:

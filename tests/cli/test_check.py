@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import pytest
@@ -40,6 +41,14 @@ def test_a_warning_fails_only_a_strict_check(check):
     assert (result.exit_code, check("checked_app:team", "--strict").exit_code) == (0, 1)
     assert "    └── closer (agent)\n        └── end (effect)" in result.stdout
     assert 'warning [unsettled-effect] The effect "end"' in result.stdout
+
+
+def test_what_native_code_prints_stays_out_of_piped_json(tmp_path):
+    (tmp_path / "noisy.py").write_text(f"import os\nos.write(1, b'a native warning')\n{APP}")
+    remit = [sys.executable, "-c", "from remit.cli import main; main()"]
+    ran = subprocess.run([*remit, "check", "noisy:team", "--json"], cwd=tmp_path, capture_output=True, check=True)
+    assert len(json.loads(ran.stdout)["teams"]) == 1
+    assert b"a native warning" in ran.stderr
 
 
 def test_json_and_mermaid_are_alone_on_standard_output(check):
