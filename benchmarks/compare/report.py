@@ -38,6 +38,7 @@ def figures(rounds: Sequence[trials.Round]) -> dict[str, Figure]:
         "cpu_temporal_ms": [one.cpu.temporal * 1000 for one in rounds],
         "cpu_postgres_ms": [one.cpu.postgres * 1000 for one in rounds],
         "history_kb": [one.history_bytes / 1000 for one in rounds if one.history_bytes is not None],
+        "postgres_kb": [one.stored_bytes / 1000 for one in rounds if one.stored_bytes],
         "history_events": [one.history_events for one in rounds if one.history_events is not None],
     }
     return found | {name: Figure(statistics.median(v), min(v), max(v)) for name, v in series.items() if v}
@@ -72,6 +73,7 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
             ("Postgres CPU, ms", "cpu_postgres_ms", 0),
             ("History, KB", "history_kb", 1),
             ("History events", "history_events", 0),
+            ("Postgres, KB", "postgres_kb", 0),
         ),
         "Temporal's CPU includes its background work, which is all that a runtime without Temporal shows there.",
     ]

@@ -12,13 +12,14 @@ from benchmarks.compare.stage import Counts, Cpu, History, Stage
 
 @dataclass(frozen=True, kw_only=True)
 class Round:
-    """CPU and history are for one conversation."""
+    """CPU, history and storage are for one conversation."""
 
     latencies: list[float]
     per_second: float
     cpu: Cpu
     history_bytes: float | None
     history_events: float | None
+    stored_bytes: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +52,7 @@ async def speed(stage: Stage, contender: Contender, *, singly: int, together: in
     latencies = (await overcharges(stage, contender, singly, 1)).latencies
     await stage.settle(contender)
 
+    stored = await stage.stored(contender.entry)
     began, before = datetime.now(UTC), stage.cpu(contender)
     batch = await overcharges(stage, contender, together, workload.AT_ONCE)
     replied = stage.cpu(contender)
@@ -66,6 +68,7 @@ async def speed(stage: Stage, contender: Contender, *, singly: int, together: in
         cpu=settled.since(before, per=together),
         history_bytes=history.size / together if history else None,
         history_events=history.events / together if history else None,
+        stored_bytes=(await stage.stored(contender.entry) - stored) / together,
     )
 
 
