@@ -20,7 +20,7 @@ demo: .venv/.runtime
 	@$(BIN)/remit demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
