@@ -22,7 +22,7 @@ from remit.settings import environment
 from remit.workflows.calling import cause_of
 
 _CONNECT_SECONDS = 10
-_FIRST_LOOK_SECONDS = 3
+_FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 3, 60
 _WORKER_LACKS_KEY = (
     "A worker cannot decrypt this work. Give workers and clients the same REMIT_ENCRYPTION_KEYS, old keys included; "
     "trying again with the same id repeats nothing."
@@ -75,12 +75,13 @@ async def watching(client: Client, workflow_id: str) -> AsyncIterator[None]:
     limit = asyncio.timeout(None)
 
     async def watch() -> None:
-        pause = _FIRST_LOOK_SECONDS
+        # Each look reads a history, which nearly every message would pay for though few installations encrypt.
+        pause = _FIRST_LOOK_SECONDS if client.data_converter.payload_codec else _LAST_LOOK_SECONDS
         while True:
             await asyncio.sleep(pause)
             if await _is_unreadable(client, workflow_id):
                 return limit.reschedule(0)
-            pause = min(pause * 3, 60)
+            pause = min(pause * 3, _LAST_LOOK_SECONDS)
 
     with explained():
         try:

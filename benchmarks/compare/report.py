@@ -65,6 +65,9 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
         "others are frozen. Latencies are over all rounds, other figures are the median round, and brackets hold the "
         "lowest and highest round. Work done after the last reply counts against throughput and CPU; for Remit that "
         "includes closing each conversation, with `idle_timeout` set to 0.",
+        "## Remit's throughput over each other runtime's",
+        _ratios_table(results),
+        "Each ratio is taken within a round, which cancels the machine's slower changes of speed.",
         "## Cost of one conversation",
         _figures_table(
             results,
@@ -138,6 +141,18 @@ def _figures_table(results: Sequence[Result], *columns: tuple[str, str, int]) ->
         return [found[name].text(digits) if name in found else "" for _, name, digits in columns]
 
     return _table([heading for heading, _, _ in columns], ((result, cells(result)) for result in results))
+
+
+def _ratios_table(results: Sequence[Result]) -> str:
+    ours = [result for result in results if not result.entry.peer and not result.failed]
+
+    def ratio(our: Result, their: Result) -> str:
+        each = [a.per_second / b.per_second for a, b in zip(our.rounds, their.rounds, strict=True)]
+        return Figure(statistics.median(each), min(each), max(each)).text(2)
+
+    others = (result for result in results if result.entry.peer)
+    rows = ((their, [] if their.failed else [ratio(our, their) for our in ours]) for their in others)
+    return _table([our.entry.title for our in ours], rows)
 
 
 def _growth_cells(result: Result, plan: Plan) -> list[str]:

@@ -26,8 +26,7 @@ class Plan:
 
 
 QUICK = Plan(rounds=3, rounds_end_by=190, singly=6, together=workload.AT_ONCE, turns=(20,))
-FULL = Plan(rounds=5, rounds_end_by=900, singly=10, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
-WARM_UP = workload.AT_ONCE
+FULL = Plan(rounds=9, rounds_end_by=1_200, singly=8, together=2 * workload.AT_ONCE, turns=(20, workload.MAX_PAGES))
 
 
 @dataclass
@@ -51,7 +50,8 @@ class Schedule:
 
     async def run(self) -> list[Result]:
         everyone = self._results
-        await self._together("warm-up", everyone, self._warm_up)
+        await self._together("start", everyone, self._start)
+        await self._in_turn("warm-up", everyone, self._warm_up)
         for number in range(self._plan.rounds):
             round_began = time.monotonic()
             # Rotated, and reversed every other round, so that no contender keeps its place or its predecessor.
@@ -71,13 +71,17 @@ class Schedule:
         await self._together("killed worker", runtimes, self._crash)
         return everyone
 
-    async def _warm_up(self, result: Result) -> None:
+    async def _start(self, result: Result) -> None:
         await self._stage.create_database(result.entry)
         contender = self._contenders[result.entry] = await self._stage.spawn(result.entry)
         with contender.awake():
             await contender.start()
             await trials.overcharges(self._stage, contender, 1, 1)
-            await trials.overcharges(self._stage, contender, WARM_UP, WARM_UP)
+
+    async def _warm_up(self, result: Result) -> None:
+        contender = self._contenders[result.entry]
+        with contender.awake():
+            await trials.overcharges(self._stage, contender, workload.AT_ONCE, workload.AT_ONCE)
             await self._stage.settle(contender)
 
     async def _speed(self, result: Result) -> None:
