@@ -63,6 +63,9 @@ async def test_every_conversation_ends_and_no_order_is_refunded_twice(stack):
                     print(replies[-1].model_dump_json())
                 finally:
                     printed = await print_turns(stack, printed)
+                # A careless approver, so that only the ledger stands between the model and the gateway.
+                for op in await stack.client.operations(state="proposed"):
+                    await stack.client.approve(op.id, by="finance-1", payload_hash=op.payload_hash)
 
             async def nothing_is_being_sent():
                 return not {op.state for op in await stack.client.operations()} & {"approved", "started"}

@@ -86,7 +86,8 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
         if typing:
             await typing.discard()
         if run.repairs >= limits.REPAIRS:
-            detail = f'Agent "{scope.agent}" gave no usable answer in {run.repairs + 1} tries. {meaning.problem}'
+            told = f"The last problem, as put to the model: {meaning.problem}"
+            detail = f'Agent "{scope.agent}" gave no usable answer in {run.repairs + 1} tries. {told}'
             last = Stop(status="failed", reason=meaning.reason, detail=detail)
         return Turn(head=head, repair=meaning.problem, stop=last)
     if all(call.kind == "tool" and call.name in rt.quick_reads and call.name in rt.named_reads for call in meaning):

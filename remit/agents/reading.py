@@ -45,6 +45,8 @@ def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finis
         return Stop(status="failed", reason="refusal", detail=f"The model declined: {clip(message.text, 500)}")
     if len(message.calls) > limits.CALLS_PER_TURN:
         return Repair(f"None of these {len(message.calls)} calls ran. The limit is {limits.CALLS_PER_TURN} in a turn.")
+    if not message.calls and message.text.lstrip().startswith(_TEMPLATE_MARKS):
+        return Repair("That was tool markup, and nothing ran. Answer in plain sentences, or call a tool.")
     if answer.ending == "cut_off":
         return Repair("Your answer was cut off at the length limit, and nothing in it ran. Be briefer.", "cut_off")
     if not seat.orchestrates and message.calls and all(call.name == REPORT for call in message.calls):
@@ -58,8 +60,6 @@ def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finis
 def _text(seat: Seat, text: str) -> Finished | Repair:
     if not text.strip():
         return Repair("Your answer was empty. Answer, or call a tool.")
-    if text.lstrip().startswith(_TEMPLATE_MARKS):
-        return Repair("That was tool markup, and nothing ran. Answer in plain sentences, or call a tool.")
     if len(text) > limits.ARGUMENT_CHARS:
         return Repair(f"Your answer is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
     if seat.agent.output is None:
