@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.async_api import async_playwright, expect
 
-from remit.testing import open_stack
+from remit.temporal import has_worker
+from remit.testing import eventually, open_stack
 from tests.server import shop
 
 PATIENCE_MS = 45_000
@@ -19,6 +20,7 @@ async def site(remit_services):
         stack.serve(shop.team, script=shop.script),
         shop.site_of(stack, temporal_ui="http://127.0.0.1:8233") as opened,
     ):
+        await eventually(lambda: has_worker(stack.temporal, shop.team.name))
         yield opened
 
 
