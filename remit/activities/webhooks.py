@@ -3,11 +3,11 @@
 import asyncio
 import json
 from datetime import UTC, datetime, timedelta
-from urllib.parse import urlsplit
 
 import aiohttp
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
+from remit.agents.urls import is_http
 from remit.errors import InvalidInput
 from remit.logs import describe, log
 from remit.store import webhooks
@@ -17,17 +17,9 @@ _TIMEOUT = timedelta(seconds=10)
 _POLL_SECONDS = 0.5
 
 
-def _is_http(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-
-
 class Relay:
     def __init__(self, db: Database, team: str, url: str, secret: str | None) -> None:
-        if not _is_http(url):
+        if not is_http(url):
             raise InvalidInput("REMIT_WEBHOOK_URL must be an address that begins with https:// or http://.")
         try:
             self._signer = Webhook(secret or "")

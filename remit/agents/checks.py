@@ -51,7 +51,7 @@ def prompt_sizes(team: Team) -> list[PromptSize]:
         PromptSize(
             agent=seat.agent.name,
             system_chars=len(seat.system),
-            tools_chars=sum(len(spec.model_dump_json()) for spec in seat.tools),
+            tools_chars=seat.tools_chars,
             tokens=seat.tokens,
         )
         for seat in seats

@@ -1,4 +1,4 @@
-"""Every stated limit, in one place. `docs/limits.md` says what happens past each."""
+"""Every stated limit, in one place. `docs/conversations.md` and `docs/flows.md` say what happens past each."""
 
 from remit.agents.data import well_formed
 from remit.errors import InvalidInput

@@ -109,10 +109,14 @@ class Seat:
             parameters={"type": "object", "properties": {"key": key}},
         )
 
+    @property
+    def tools_chars(self) -> int:
+        return sum(len(spec.model_dump_json()) for spec in self.tools)
+
     @cached_property
     def tokens(self) -> int:
         """An estimate of what every call pays before any message."""
-        return (len(self.system) + sum(len(spec.model_dump_json()) for spec in self.tools)) // CHARS_PER_TOKEN
+        return (len(self.system) + self.tools_chars) // CHARS_PER_TOKEN
 
     @cached_property
     def fingerprint(self) -> str:

@@ -10,7 +10,8 @@ from rich.tree import Tree
 from remit.agents.checks import Finding, findings, prompt_sizes
 from remit.agents.graph import Node, graph, mermaid
 from remit.agents.team import Team
-from remit.cli.apps import App, load_teams
+from remit.apps import load_teams
+from remit.cli.apps import App
 from remit.cli.terminal import AsJson, err, out, plain, print_json
 
 

@@ -14,8 +14,9 @@ from remit.agents.agent import Agent
 from remit.agents.model import Model, Price
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster, Team
+from remit.apps import load, load_teams
 from remit.cli import dev_file
-from remit.cli.apps import App, load, load_teams
+from remit.cli.apps import App
 from remit.cli.running import require_worker, run, stop_requested, working
 from remit.cli.stand_in import StandIn
 from remit.cli.terminal import err, out, plain

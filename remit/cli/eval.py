@@ -10,7 +10,8 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 
 from remit.agents.team import Team
-from remit.cli.apps import App, load, load_teams
+from remit.apps import load, load_teams
+from remit.cli.apps import App
 from remit.cli.terminal import AsJson, complain, err, out, plain, print_json
 from remit.errors import InvalidInput, Unavailable
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from remit.agents.team import Team
-from remit.cli.apps import App, load_teams
+from remit.apps import load_teams
+from remit.cli.apps import App
 from remit.cli.terminal import AsJson, badge, brief, err, out, print_json, table
 from remit.errors import InvalidInput, NotFound
 

@@ -4,7 +4,8 @@ import os
 
 from remit import telemetry
 from remit.agents.team import Team
-from remit.cli.apps import App, load_teams
+from remit.apps import load_teams
+from remit.cli.apps import App
 from remit.cli.running import run, stop_requested, working
 from remit.settings import Settings, environment
 from remit.store import schema

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from remit.agents.urls import is_http
 from remit.errors import InvalidInput
 
 
@@ -43,12 +44,7 @@ class Endpoint:
             raise InvalidInput(f"{self.title} has headers, which go with url=. Give a command its secrets in env=.")
 
     def _check_url(self, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            valid = False
-        if not valid:
+        if not is_http(url):
             raise InvalidInput("The url of an McpServer must be an address such as https://example.com/mcp.")
         if self.env or self.cwd:
             raise InvalidInput(

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from remit.agents.urls import is_http
+
 OPENAI = "https://api.openai.com/v1"
 _AZURE = re.compile(r"\.(azure\.(com|us|cn)|azure-api\.net)$")
 
@@ -30,12 +32,9 @@ class Address:
 
 @lru_cache(maxsize=256)
 def parse(base_url: str) -> Address | None:
-    try:
-        parts = urlsplit(base_url.strip())
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            return None
-    except ValueError:
+    if not is_http(base_url := base_url.strip()):
         return None
+    parts = urlsplit(base_url)
     path = parts.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses")
     url = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
     if " " in url or not url.isprintable():
@@ -43,4 +42,4 @@ def parse(base_url: str) -> Address | None:
     user, password = unquote(parts.username or ""), unquote(parts.password or "")
     basic = b64encode(f"{user}:{password}".encode()).decode() if user or password else None
     secrets = (password or user, basic or "", *(v for name, v in parse_qsl(parts.query) if name != "api-version"))
-    return Address(url, parts.hostname, parts.query, basic, secrets)
+    return Address(url, parts.hostname or "", parts.query, basic, secrets)

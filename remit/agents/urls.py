@@ -1,0 +1,11 @@
+"""The one test of an address that Remit is told to call."""
+
+from urllib.parse import urlsplit
+
+
+def is_http(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
