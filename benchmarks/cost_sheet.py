@@ -7,9 +7,9 @@ import sys
 import time
 
 from remit.local import Services
+from remit.postgres.database import Database
+from remit.postgres.schema import scratch_database
 from remit.reports import cost_sheet
-from remit.store.database import Database
-from remit.store.schema import scratch_database
 
 _MOST = 13
 """Ten times the rows, with room for sorting's logarithm and for noise."""

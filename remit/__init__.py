@@ -4,21 +4,23 @@ import importlib
 from typing import TYPE_CHECKING
 
 from remit.agents.agent import Agent
-from remit.agents.effects import Approval, Cap, Ticket, decision, effect
 from remit.agents.flow import flow
-from remit.agents.ledger import Operation
 from remit.agents.model import Model, Price
-from remit.agents.outcomes import Context, Delivery, DidNotHappen, Happened, Refused, StillUnknown, TryLater
-from remit.agents.reducer import Reducer
-from remit.agents.results import Outcome, PanelReport, Reply, Report
 from remit.agents.team import Budget, Team
 from remit.agents.tools import tool
+from remit.core.context import Context, Delivery
 from remit.errors import RemitError
+from remit.ledger.answers import DidNotHappen, Happened, Refused, StillUnknown, TryLater
+from remit.ledger.effects import Approval, Cap, Ticket, decision, effect
+from remit.ledger.outcomes import Outcome
+from remit.ledger.records import Operation
+from remit.ledger.reducer import Reducer
+from remit.protocol.results import PanelReport, Reply, Report
 
 if TYPE_CHECKING:
     from remit.client import Client, connect, migrate
     from remit.files import load_params
-    from remit.http_effects import post_once
+    from remit.ledger.http import post_once
     from remit.worker import Plugin
     from remit.workflows.run import Run
 else:
@@ -29,7 +31,7 @@ else:
         "connect": "client",
         "migrate": "client",
         "load_params": "files",
-        "post_once": "http_effects",
+        "post_once": "ledger.http",
         "Plugin": "worker",
         "Run": "workflows.run",
     }

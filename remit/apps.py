@@ -8,8 +8,8 @@ from pathlib import Path
 
 from remit.agents.agent import check_unique
 from remit.agents.team import Team
+from remit.core.settings import read_dotenv
 from remit.errors import InvalidInput, RemitError
-from remit.settings import read_dotenv
 
 
 def load(spec: str, *, default: str = "team") -> object:

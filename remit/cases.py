@@ -8,13 +8,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from remit.agents import limits
-from remit.agents.data import Data, Json, JsonObject, clip, problems
-from remit.agents.results import ReplyStatus
+from remit.core import limits
+from remit.core.data import Data, Json, JsonObject, clip, problems
 from remit.errors import InvalidInput
 from remit.files import read_rows
 from remit.files.source import FilePath, Unreadable, naming
 from remit.files.table import field_name, snake_case
+from remit.protocol.results import ReplyStatus
 
 __all__ = ["Case", "read_cases"]
 

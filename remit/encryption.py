@@ -15,8 +15,8 @@ from temporalio.converter import (
     PayloadCodec,
 )
 
+from remit.core.settings import Settings
 from remit.errors import InvalidInput
-from remit.settings import Settings
 
 __all__ = ["data_converter"]
 

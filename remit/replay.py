@@ -16,8 +16,8 @@ from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import Replayer
 
-from remit.agents.data import Data, Json, clip
 from remit.agents.team import Team
+from remit.core.data import Data, Json, clip
 from remit.encryption import ENCODING, UnreadablePayload
 from remit.errors import InvalidInput
 from remit.files.source import FilePath, Unreadable, decode_data, naming, read_bytes

@@ -14,12 +14,12 @@ from temporalio.exceptions import ApplicationError, FailureError
 from temporalio.service import RPCError
 
 from remit import errors
-from remit.agents import ids
-from remit.agents.data import clip
+from remit.core import ids
+from remit.core.data import clip
+from remit.core.settings import environment
 from remit.encryption import ENCODING, UnreadablePayload, data_converter
 from remit.errors import InvalidInput, RemitError, Unavailable
-from remit.settings import environment
-from remit.workflows.calling import cause_of
+from remit.workflows.scheduling import cause_of
 
 _CONNECT_SECONDS = 10
 _FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 3, 60

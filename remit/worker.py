@@ -21,7 +21,7 @@ from temporalio.worker import (
 )
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
-from remit import encryption, logs
+from remit import encryption
 from remit.activities.courier import Courier
 from remit.activities.registry import HEARTBEAT_SECONDS, Activities
 from remit.activities.runtime import Runtime
@@ -31,9 +31,10 @@ from remit.agents.agent import Agent
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Toolbox
+from remit.core import logs
+from remit.core.settings import Settings
 from remit.errors import InvalidInput
-from remit.settings import Settings
-from remit.store import schema
+from remit.postgres import schema
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
 from remit.workflows.items import Batch

@@ -11,10 +11,10 @@ from temporalio.worker import Worker
 
 import remit
 from remit import Plugin, Run, effect, flow, tool
+from remit.core.settings import Settings
 from remit.encryption import data_converter
 from remit.errors import InvalidInput, RemitError
 from remit.replay import replay
-from remit.settings import Settings
 from remit.temporal import connect_temporal
 from remit.testing import call, report, say
 from tests.teams import agent, by_turn, histories, team

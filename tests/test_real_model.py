@@ -13,9 +13,9 @@ from temporalio.worker import Worker
 
 from remit import Model, Plugin
 from remit.agents.rebuild import with_agents
+from remit.core.settings import Settings
 from remit.examples.shop import team_for
 from remit.examples.shop.gateway import Gateway
-from remit.settings import Settings
 from remit.testing import eventually
 
 MESSAGES = [

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 from temporalio import workflow
 
 from remit import errors
-from remit.agents import protocol
 from remit.cli import _app
+from remit.protocol import activities
 from remit.server.app import create_app
 from remit.server.hub import Hub
 from remit.worker import WORKFLOWS
@@ -75,7 +75,7 @@ def surface():
     for definition in map(workflow._Definition.must_from_class, WORKFLOWS):
         yield f"workflow: {definition.name}"
         yield from (f"workflow: {definition.name}.{key}" for key in (*definition.signals, *definition.updates))
-    yield from (f"activity: {each.name}" for each in vars(protocol).values() if isinstance(each, protocol.Activity))
+    yield from (f"activity: {each.name}" for each in vars(activities).values() if isinstance(each, activities.Activity))
     yield from (f"setting: {name}" for name in settings() - BETWEEN_OWN_PROCESSES)
 
 

@@ -12,8 +12,8 @@ from rich.progress import Progress
 from benchmarks.airline import recordings
 from benchmarks.airline.playback import play
 from benchmarks.airline.team import WRITES
+from remit.postgres.database import Database
 from remit.reports import cost_sheet
-from remit.store.database import Database
 from remit.testing import open_stack
 
 

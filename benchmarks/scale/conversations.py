@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.scale.harness import Finding, bench
 from remit.local import Services
-from remit.store.database import Database
+from remit.postgres.database import Database
 from remit.testing import ModelRequest, call, eventually, say
 from remit.testing.scripted_steps import StepLike
 

@@ -6,12 +6,12 @@ from contextlib import AsyncExitStack
 from statistics import median
 
 from benchmarks.scale.harness import Finding
-from remit.agents.ledger import Proposal
+from remit.ledger.records import Proposal
+from remit.ledger.store import recording
+from remit.ledger.store.requests import Caller
 from remit.local import Services
-from remit.store import recording
-from remit.store.calls import Caller
-from remit.store.database import Database
-from remit.store.schema import scratch_database
+from remit.postgres.database import Database
+from remit.postgres.schema import scratch_database
 
 # Settled operations with their keys, events, attempts and calls. Triggers are off, or filling would take minutes.
 _FILL = """

@@ -11,20 +11,21 @@ from typing import Any, TypeVar
 
 import structlog
 
-from remit import signals
 from remit.activities.runtime import Runtime
-from remit.agents.data import clip, jsonable, well_formed
-from remit.agents.effects import Effect
-from remit.agents.outcomes import Delivery, DidNotHappen, Happened, Refused, StillUnknown, TryLater
-from remit.agents.sending import LEASE, Policy, Sent
-from remit.agents.signature import takes_first
-from remit.agents.steps import Progress
+from remit.core import signals
+from remit.core.context import Delivery
+from remit.core.data import clip, jsonable, well_formed
+from remit.core.logs import describe, log
+from remit.core.signature import takes_first
 from remit.errors import InvalidInput, Unavailable
 from remit.faults import fault_point
-from remit.logs import describe, log
-from remit.store import delivery
-from remit.store.decisions import Drive
-from remit.store.delivery import Errand
+from remit.ledger.answers import DidNotHappen, Happened, Refused, StillUnknown, TryLater
+from remit.ledger.effects import Effect
+from remit.ledger.records import Progress
+from remit.ledger.retries import LEASE, Policy, Sent
+from remit.ledger.store import attempts
+from remit.ledger.store.attempts import Errand
+from remit.ledger.store.decisions import Drive
 
 T = TypeVar("T")
 Wake = Callable[[str, str], Awaitable[None]]
@@ -90,7 +91,7 @@ class Courier:
             while True:
                 # Taken before the claim, so that our deadline falls no later than the one on record.
                 claimed = time.monotonic()
-                step = await delivery.claim(self._rt.db, operation_id, self._policies)
+                step = await attempts.claim(self._rt.db, operation_id, self._policies)
                 if isinstance(step, Progress):
                     return step
                 if isinstance(step, Drive):
@@ -112,7 +113,7 @@ class Courier:
             await asyncio.wait([attempt], timeout=min(left, _RENEW_SECONDS))
             if not attempt.done():
                 with suppress(Unavailable):
-                    await delivery.renew(self._rt.db, errand.delivery)
+                    await attempts.renew(self._rt.db, errand.delivery)
         if attempt.done() and not attempt.cancelled():
             return await self._settle(errand, attempt.result())
         try:
@@ -173,7 +174,7 @@ class Courier:
         )
         for _ in range(_SETTLE_TRIES):
             with suppress(Unavailable):
-                return await delivery.settle(self._rt.db, made, self._policies[errand.effect], sent)
+                return await attempts.settle(self._rt.db, made, self._policies[errand.effect], sent)
             await asyncio.sleep(1)
         raise Unavailable("Postgres stayed unreachable, so an attempt's outcome is lost and counts as doubt.")
 
@@ -184,7 +185,7 @@ class Courier:
         try:
             async with asyncio.timeout(effect.timeout.total_seconds()):
                 arguments = vars(effect.signature.parse(errand.payload))
-                found = await self._rt.invoke(effect.reconciler, *first, arguments=arguments)
+                found = await self._rt.invoke(effect.reconciler, *first, **arguments)
         except Exception as error:
             found = StillUnknown(f"Asking the provider failed. {describe(error)}")
         if isinstance(found, Happened):
@@ -194,7 +195,7 @@ class Courier:
         elif not isinstance(found, DidNotHappen):
             found = StillUnknown("The reconcile function must return Happened(...), DidNotHappen() or StillUnknown().")
         log.info("inquiry", effect=errand.effect, found=type(found).__name__)
-        return await delivery.reconcile(self._rt.db, errand, self._policies[errand.effect], found)
+        return await attempts.reconcile(self._rt.db, errand, self._policies[errand.effect], found)
 
 
 def _said(reason: object) -> str:

@@ -9,22 +9,25 @@ from remit.activities.inputs import show
 from remit.activities.proposing import propose
 from remit.activities.runtime import Runtime
 from remit.activities.tools import for_history
-from remit.agents import ledger, limits
-from remit.agents.data import Json, clip, well_formed
-from remit.agents.effects import Effect, Write
-from remit.agents.outcomes import Refused, TryLater
-from remit.agents.results import Outcome, StreamEvent
-from remit.agents.steps import Call, CallResult, CallStep, Edit, RequestStep, Scope
+from remit.core import limits
+from remit.core.data import Json, clip, well_formed
+from remit.core.logs import describe, log
 from remit.errors import InvalidInput, NotFound
-from remit.logs import describe, log
-from remit.store import calls, recording
-from remit.store.database import Row
+from remit.ledger import records
+from remit.ledger.answers import Refused, TryLater
+from remit.ledger.effects import Effect, Write
+from remit.ledger.outcomes import Outcome
+from remit.ledger.records import Edit
+from remit.ledger.store import recording, requests
+from remit.postgres.database import Row
+from remit.protocol.results import StreamEvent
+from remit.protocol.steps import Call, CallResult, CallStep, RequestStep, Scope
 
 _PREPARE_SECONDS = 30
 
 
 async def run_effect(rt: Runtime, courier: Courier, step: CallStep) -> CallResult:
-    recorded = await calls.find(rt.db, step.call.id)
+    recorded = await requests.find(rt.db, step.call.id)
     write = rt.held(step.scope, step.call.name)
     if recorded and recorded["result"]:
         outcome = Outcome(recorded["result"])
@@ -34,9 +37,9 @@ async def run_effect(rt: Runtime, courier: Courier, step: CallStep) -> CallResul
         entry = recorded or await _record(rt, step.scope, caller, write, arguments)
         outcome = await _outcome(rt, courier, step.scope, write, entry)
     elif recorded:
-        outcome = await calls.tell(rt.db, step.call.id)
+        outcome = await requests.tell(rt.db, step.call.id)
     else:
-        outcome = ledger.refusal(f'The effect "{step.call.name}" is no longer available.')
+        outcome = records.refusal(f'The effect "{step.call.name}" is no longer available.')
     result = _result(step.call, outcome)
     return for_history(result, step) if outcome.key else result
 
@@ -49,12 +52,14 @@ async def request(rt: Runtime, courier: Courier, step: RequestStep) -> CallResul
         raise NotFound(f'Team "{rt.team.name}" has no effect "{step.effect}". It has: {known}.')
     call = Call(id=step.id, name=step.effect, kind="effect")
     caller = rt.caller(step.scope, call, 0, write.wait)
-    entry = await calls.find(rt.db, call.id) or await _record(rt, step.scope, caller, write, step.arguments, step.edit)
+    entry = await requests.find(rt.db, call.id) or await _record(
+        rt, step.scope, caller, write, step.arguments, step.edit
+    )
     return _result(call, await _outcome(rt, courier, step.scope, write, entry))
 
 
 async def _record(
-    rt: Runtime, scope: Scope, caller: calls.Caller, write: Write, arguments: Json, edit: Edit | None = None
+    rt: Runtime, scope: Scope, caller: requests.Caller, write: Write, arguments: Json, edit: Edit | None = None
 ) -> Row | Outcome:
     try:
         async with asyncio.timeout(_PREPARE_SECONDS):
@@ -66,9 +71,9 @@ async def _record(
             raise InvalidInput(f"The edit was not made, and the original still waits. {reason}") from None
         log.info("effect_refused", effect=write.name, error=type(error).__name__)
         if isinstance(error, Refused | InvalidInput):
-            return await calls.deny(rt.db, caller, ledger.refusal(reason))
+            return await requests.deny(rt.db, caller, records.refusal(reason))
         # A passing fault is not recorded, so that the same request may be made again.
-        return ledger.refusal(reason)
+        return records.refusal(reason)
     return await recording.record(rt.db, caller, proposal, edit)
 
 
@@ -79,7 +84,7 @@ async def _outcome(rt: Runtime, courier: Courier, scope: Scope, write: Write, en
         outcome = Outcome(entry["result"])
     else:
         await _show(rt, scope, "recorded", entry["key"])
-        outcome = await calls.tell(rt.db, entry["id"], await _wait(rt, courier, write, entry))
+        outcome = await requests.tell(rt.db, entry["id"], await _wait(rt, courier, write, entry))
     log.info(
         "effect", effect=write.name, operation=outcome.operation_id, status=outcome.status, verdict=entry["verdict"]
     )
@@ -100,7 +105,7 @@ async def _wait(rt: Runtime, courier: Courier, write: Write, entry: Row) -> Outc
     can_ask = isinstance(write, Effect) and write.reconciler is not None
     pause = 0.01
     while True:
-        outcome = await calls.current(rt.db, entry["id"])
+        outcome = await requests.current(rt.db, entry["id"])
         moving = outcome.status == "in_progress" or (outcome.status == "unknown" and can_ask)
         if not moving or (left := until - time.monotonic()) <= 0:
             return outcome

@@ -3,14 +3,15 @@
 from remit.activities.inputs import inputs_of, show
 from remit.activities.runtime import Runtime
 from remit.agents import brakes
-from remit.agents.data import Json, clip, digest, pack
 from remit.agents.messages import Answer, Message
 from remit.agents.reading import Finished
-from remit.agents.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
-from remit.agents.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
+from remit.core.data import Json, clip, digest, pack
+from remit.core.logs import log
 from remit.errors import NotFound
-from remit.logs import log
-from remit.store import calls, escalations, runs, turns
+from remit.ledger.store import escalations, requests
+from remit.protocol.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
+from remit.protocol.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
+from remit.store import runs, turns
 
 
 def stopped(stop: Stop) -> Finished:
@@ -43,7 +44,7 @@ def report_of(scope: Scope, finished: Finished, tally: Tally, seen: runs.Observe
 async def finish(rt: Runtime, run: AgentRun, head: str, number: int, finished: Finished) -> Ending:
     seen = await runs.observe(rt.db, run.scope.run_id)
     report = report_of(run.scope, finished, run.tally.plus(run.results), seen)
-    end = runs.End(run.scope.run_id, report, head, number, rt.seat(run).agent.max_iterations)
+    end = runs.End(run.scope.run_id, report, head, number, rt.setup(run).agent.max_iterations)
     if run.orchestrates:
         return await reply(rt, run.scope, end, seen, "answered", finished.text, finished.output)
     return await hand_back(rt, run.scope, end)
@@ -83,8 +84,8 @@ async def stop(rt: Runtime, step: StopStep) -> Ending:
 
 async def tell_unfinished(rt: Runtime, scope: Scope) -> None:
     """Effects that the run leaves behind go on, and their outcomes will arrive as notices."""
-    for call_id in await calls.untold(rt.db, scope.run_id):
-        await calls.tell(rt.db, call_id)
+    for call_id in await requests.untold(rt.db, scope.run_id):
+        await requests.tell(rt.db, call_id)
 
 
 async def escalate(rt: Runtime, scope: Scope, stop: Stop, report: Report, seen: runs.Observed) -> None:

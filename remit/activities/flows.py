@@ -5,13 +5,14 @@ import json
 from remit.activities import endings
 from remit.activities.inputs import show
 from remit.activities.runtime import Runtime
-from remit.agents.data import clip, digest
-from remit.agents.limits import FLOW_STEP_CHARS
 from remit.agents.reading import Finished
-from remit.agents.results import StreamEvent
-from remit.agents.steps import Ending, FlowEnding, FlowOpening, FlowRun, Piece, Reference, Referral, Scope
+from remit.core.data import clip, digest
+from remit.core.limits import FLOW_STEP_CHARS
 from remit.errors import InvalidInput, NotFound
-from remit.store import conversations, escalations, flows, runs
+from remit.ledger.store import escalations
+from remit.protocol.results import StreamEvent
+from remit.protocol.steps import Ending, FlowEnding, FlowOpening, FlowRun, Piece, Reference, Referral, Scope
+from remit.store import conversations, flows, runs
 
 
 async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:

@@ -3,11 +3,13 @@
 import json
 
 from remit.activities.runtime import Runtime
-from remit.agents.briefing import Assignment, briefing
-from remit.agents.data import clip
+from remit.agents.briefing import briefing
 from remit.agents.messages import Message
-from remit.agents.results import Outcome, Report, StreamEvent, for_model
-from remit.agents.steps import AgentRun, CallResult, Handover, Scope
+from remit.core.data import clip
+from remit.ledger.outcomes import Outcome
+from remit.protocol.assignments import Assignment
+from remit.protocol.results import Report, StreamEvent, for_model
+from remit.protocol.steps import AgentRun, CallResult, Handover, Scope
 from remit.store import calls, conversations, live, runs
 
 _UNFINISHED = "Error: this call did not finish."

@@ -3,15 +3,15 @@
 from decimal import Decimal
 
 from remit.activities.runtime import Runtime
-from remit.agents import limits
-from remit.agents.data import Json, digest, well_formed_json
-from remit.agents.effects import Cap, Decision, Effect, Ticket, Write
-from remit.agents.keys import Key, normalised
-from remit.agents.ledger import CapUse, Gate, Proposal
-from remit.agents.outcomes import Context
-from remit.agents.signature import Arguments, payload_of, takes_first
-from remit.agents.steps import Scope
+from remit.core import limits
+from remit.core.context import Context
+from remit.core.data import Json, digest, well_formed_json
+from remit.core.signature import Arguments, payload_of, takes_first
 from remit.errors import InvalidInput
+from remit.ledger.effects import Cap, Decision, Effect, Ticket, Write
+from remit.ledger.keys import Key, normalised
+from remit.ledger.records import CapUse, Gate, Proposal
+from remit.protocol.steps import Scope
 
 
 async def propose(rt: Runtime, scope: Scope, write: Write, given: Json) -> Proposal:
@@ -53,7 +53,7 @@ async def _prepared(rt: Runtime, context: Context, write: Write, arguments: Argu
     if write.preparer is None:
         return arguments
     first = [context] * takes_first(write.preparer, Context)
-    canonical = await rt.invoke(write.preparer, *first, arguments=vars(arguments))
+    canonical = await rt.invoke(write.preparer, *first, **vars(arguments))
     if canonical is None:
         return arguments
     if not isinstance(canonical, dict):
@@ -75,7 +75,7 @@ async def _cap_use(rt: Runtime, context: Context, prefix: str, cap: Cap, name: K
 
 async def _tickets(rt: Runtime, scope: Scope, decision: Decision, arguments: Arguments) -> tuple[Proposal, ...]:
     first = [rt.context(scope)] * decision.takes_first
-    tickets = await rt.invoke(decision.function, *first, arguments=vars(arguments))
+    tickets = await rt.invoke(decision.function, *first, **vars(arguments))
     if not isinstance(tickets, list | tuple) or not all(isinstance(ticket, Ticket) for ticket in tickets):
         raise InvalidInput(f"{decision.title} must return a list of tickets, as in [restock.ticket(...)].")
     if len(tickets) > limits.TICKETS:

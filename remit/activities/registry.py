@@ -11,14 +11,14 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 from remit.activities import effects, endings, flows, tools, turns
 from remit.activities.courier import Courier
 from remit.activities.runtime import Runtime
-from remit.agents import protocol, steps
 from remit.agents.agent import CHECK_LEDGER
-from remit.agents.data import Data, pack
-from remit.agents.protocol import In, Out
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Tool
+from remit.core.data import Data, pack
+from remit.core.logs import describe, log
 from remit.errors import RemitError, Unavailable
-from remit.logs import describe, log
+from remit.protocol import activities, steps
+from remit.protocol.activities import In, Out
 
 HEARTBEAT_SECONDS = 3
 _TRIES_FOR_A_BUG = 3
@@ -40,23 +40,23 @@ class Activities:
 
     def all(self) -> list[Callable[..., Any]]:
         return [
-            _bind(protocol.RECEIVE, lambda step: turns.receive(self._rt, step)),
-            _bind(protocol.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
-            _bind(protocol.STOP, lambda step: endings.stop(self._rt, step)),
-            _bind(protocol.TOOL, lambda step: tools.run_tool(self._rt, step)),
-            *(_bind(protocol.quick_read(name), lambda step: tools.run_tool(self._rt, step)) for name in self._reads),
-            _bind(protocol.EFFECT, lambda step: effects.run_effect(self._rt, self._courier, step)),
-            _bind(protocol.REQUEST, lambda step: effects.request(self._rt, self._courier, step)),
-            _bind(protocol.DELIVER, lambda step: self._courier.advance(step.id)),
-            _bind(protocol.OPEN_FLOW, lambda step: flows.open_flow(self._rt, step)),
-            _bind(protocol.READ_PIECE, lambda step: flows.read_piece(self._rt, step)),
-            _bind(protocol.WRITE_PIECE, lambda step: flows.write_piece(self._rt, step)),
-            _bind(protocol.ESCALATE, lambda step: flows.escalate(self._rt, step)),
-            _bind(protocol.END_FLOW, lambda step: flows.end_flow(self._rt, step)),
+            _bind(activities.RECEIVE, lambda step: turns.receive(self._rt, step)),
+            _bind(activities.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
+            _bind(activities.STOP, lambda step: endings.stop(self._rt, step)),
+            _bind(activities.TOOL, lambda step: tools.run_tool(self._rt, step)),
+            *(_bind(activities.quick_read(name), lambda step: tools.run_tool(self._rt, step)) for name in self._reads),
+            _bind(activities.EFFECT, lambda step: effects.run_effect(self._rt, self._courier, step)),
+            _bind(activities.REQUEST, lambda step: effects.request(self._rt, self._courier, step)),
+            _bind(activities.DELIVER, lambda step: self._courier.advance(step.id)),
+            _bind(activities.OPEN_FLOW, lambda step: flows.open_flow(self._rt, step)),
+            _bind(activities.READ_PIECE, lambda step: flows.read_piece(self._rt, step)),
+            _bind(activities.WRITE_PIECE, lambda step: flows.write_piece(self._rt, step)),
+            _bind(activities.ESCALATE, lambda step: flows.escalate(self._rt, step)),
+            _bind(activities.END_FLOW, lambda step: flows.end_flow(self._rt, step)),
         ]
 
 
-def _bind(spec: protocol.Activity[In, Out], code: Callable[[In], Awaitable[Out]]) -> Callable[..., Any]:
+def _bind(spec: activities.Activity[In, Out], code: Callable[[In], Awaitable[Out]]) -> Callable[..., Any]:
     @activity.defn(name=spec.name)
     async def run(data: Any) -> Any:
         step, info = spec.takes.model_validate(data), activity.info()

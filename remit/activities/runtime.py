@@ -1,31 +1,25 @@
 """What one worker's activities share."""
 
-import asyncio
-import contextvars
-import functools
-import inspect
-from collections.abc import Collection, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from remit.activities.transcripts import Transcripts
-from remit.agents import ids
 from remit.agents.agent import Agent
-from remit.agents.data import digest
 from remit.agents.model import Model
-from remit.agents.outcomes import Context
-from remit.agents.seat import Seat
-from remit.agents.signature import Function
-from remit.agents.steps import AgentRun, Call, Scope
+from remit.agents.prompts import AgentSetup
 from remit.agents.team import Roster, Team
-from remit.agents.tools import Capability
+from remit.core import ids
+from remit.core.capability import Capability
+from remit.core.context import Context
+from remit.core.data import digest
+from remit.core.settings import Settings
+from remit.core.usercode import Invoker
 from remit.errors import InvalidInput, NotFound
+from remit.ledger.store.requests import Caller
 from remit.models import Endpoints
-from remit.settings import Settings
-from remit.store.calls import Caller
-from remit.store.database import Database
+from remit.postgres.database import Database
+from remit.protocol.steps import AgentRun, Call, Scope
 
 
 class Runtime:
@@ -40,20 +34,20 @@ class Runtime:
         """The tools that have an activity type of their own. A toolbox's are known too late to get one."""
         self.quick_reads: set[str] = set()
         self._separate_ledgers = separate_ledgers
-        self._lead = Seat(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
-        self._seats = {name: Seat(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}
-        self._threads = ThreadPoolExecutor(max_workers=256, thread_name_prefix="remit")
+        self._lead = AgentSetup(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
+        self._setups = {name: AgentSetup(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}
+        self.invoke = Invoker()
 
     async def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.invoke.close()
         await self.endpoints.close()
         await self.db.close()
 
-    def seat(self, run: AgentRun) -> Seat:
-        seat = self._lead if run.orchestrates else self._seats.get(run.scope.agent)
-        if seat is None:
+    def setup(self, run: AgentRun) -> AgentSetup:
+        setup = self._lead if run.orchestrates else self._setups.get(run.scope.agent)
+        if setup is None:
             raise NotFound(f'Team "{self.team.name}" no longer has the agent "{run.scope.agent}".')
-        return seat
+        return setup
 
     def held(self, scope: Scope, name: str) -> Capability | None:
         """A tool or effect, if the agent or flow at work still holds it."""
@@ -96,14 +90,6 @@ class Runtime:
             position=call.position,
             wait=wait,
         )
-
-    async def invoke(self, function: Function, *first: object, arguments: Mapping[str, object] | None = None) -> Any:
-        """Call users' code, sync or async, without blocking the worker."""
-        bound = functools.partial(function, *first, **(arguments or {}))
-        if inspect.iscoroutinefunction(function):
-            return await bound()
-        result = await asyncio.get_running_loop().run_in_executor(self._threads, contextvars.copy_context().run, bound)
-        return await result if inspect.isawaitable(result) else result
 
 
 def _chain(model: Model) -> list[Model]:

@@ -7,12 +7,12 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from remit.activities.runtime import Runtime
-from remit.agents import ids
+from remit.core import ids
+from remit.core.logs import describe, log
 from remit.errors import Unavailable
-from remit.logs import describe, log
-from remit.store import delivery
-from remit.store.database import Listener
-from remit.store.operations import DUE_CHANNEL
+from remit.ledger.store import attempts
+from remit.ledger.store.operations import DUE_CHANNEL
+from remit.postgres.database import Listener
 from remit.workflows.labels import code
 
 _BATCH = 50
@@ -54,7 +54,7 @@ class Sweeper:
     async def _sweep(self, due: asyncio.Event, listener: Listener) -> None:
         while True:
             due.clear()
-            rows = await delivery.overdue(self._rt.db, self._rt.team.name, _BATCH)
+            rows = await attempts.overdue(self._rt.db, self._rt.team.name, _BATCH)
             await asyncio.gather(*(self.wake(row["id"], row["key"]) for row in rows))
             if len(rows) < _BATCH:
                 with suppress(TimeoutError):

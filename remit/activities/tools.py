@@ -9,23 +9,24 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from remit.activities.runtime import Runtime
-from remit.agents import limits
 from remit.agents.agent import CHECK_LEDGER
-from remit.agents.data import Json, JsonObject, jsonable, well_formed
-from remit.agents.keys import normalised
-from remit.agents.outcomes import Refused, TryLater
-from remit.agents.steps import CallResult, CallStep, Scope
 from remit.agents.tools import Tool
+from remit.core import limits
+from remit.core.data import Json, JsonObject, jsonable, well_formed
+from remit.core.logs import describe, log
 from remit.errors import InvalidInput
-from remit.logs import describe, log
-from remit.store import calls, operations
+from remit.ledger.answers import Refused, TryLater
+from remit.ledger.keys import normalised
+from remit.ledger.store import operations, requests
+from remit.protocol.steps import CallResult, CallStep, Scope
+from remit.store import calls
 
 _TRIES = 3
 _QUICK = timedelta(milliseconds=250)
 
 
 async def run_tool(rt: Runtime, step: CallStep) -> CallResult:
-    if recorded := await calls.find(rt.db, step.call.id):
+    if recorded := await requests.find(rt.db, step.call.id):
         return for_history(CallResult.model_validate(recorded["result"]), step)
     started = time.monotonic()
     result = await _result(rt, step)
@@ -55,7 +56,7 @@ async def _result(rt: Runtime, step: CallStep) -> CallResult:
     try:
         async with asyncio.timeout(tool.timeout.total_seconds()) as limit:
             first = [rt.context(step.scope)] * tool.takes_first
-            value = await rt.invoke(tool.function, *first, arguments=vars(tool.signature.parse(arguments)))
+            value = await rt.invoke(tool.function, *first, **vars(tool.signature.parse(arguments)))
     except (Refused, TryLater, InvalidInput) as error:
         if isinstance(error, TryLater) and activity.info().attempt < _TRIES:
             delay = error.after and min(error.after, timedelta(seconds=30))
@@ -83,7 +84,7 @@ async def _check_ledger(rt: Runtime, scope: Scope, arguments: JsonObject) -> Jso
     prefix = rt.key_prefix(scope)
     text = normalised(str(arguments.get("key") or "")).removeprefix(prefix)
     found = []
-    for row in await calls.visible_operations(rt.db, scope.principal, rt.conversation(scope), prefix, text):
+    for row in await requests.visible_operations(rt.db, scope.principal, rt.conversation(scope), prefix, text):
         outcome = await operations.outcome(rt.db, operations.view(row))
         del outcome["duplicate"]
         found.append({"effect": row["effect"], "payload": row["payload"], **outcome})

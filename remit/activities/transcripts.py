@@ -5,11 +5,11 @@ from collections import OrderedDict
 from collections.abc import Sequence
 
 from remit.agents import transcript
-from remit.agents.data import Json
 from remit.agents.messages import Message
-from remit.agents.steps import Call
+from remit.core.data import Json
+from remit.postgres.database import Database
+from remit.protocol.steps import Call
 from remit.store import turns
-from remit.store.database import Database
 
 _TOKENS = 8_000_000
 _OVERHEAD = 250

@@ -1,15 +1,16 @@
 """Receiving a message, and taking one model turn."""
 
-from remit.activities import asking, endings
+from remit.activities import endings, model_calls
 from remit.activities.inputs import inputs_of
 from remit.activities.runtime import Runtime
-from remit.agents import brakes, ids, limits, transcript
-from remit.agents.data import digest, pack
+from remit.agents import brakes, transcript
 from remit.agents.reading import Finished, Repair, read
-from remit.agents.results import Reply
-from remit.agents.steps import AgentRun, Incoming, Opening, Scope, Stop, Turn
+from remit.core import ids, limits
+from remit.core.data import digest, pack
+from remit.core.logs import log
 from remit.errors import InvalidInput, NotFound
-from remit.logs import log
+from remit.protocol.results import Reply
+from remit.protocol.steps import AgentRun, Incoming, Opening, Scope, Stop, Turn
 from remit.store import conversations, live, turns
 
 
@@ -40,15 +41,15 @@ async def receive(rt: Runtime, message: Incoming) -> Opening:
 
 
 async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
-    scope, number, seat = run.scope, run.turns + 1, rt.seat(run)
-    if number > seat.agent.max_iterations:
-        return Turn(stop=brakes.out_of_turns(scope.agent, seat.agent.max_iterations))
-    model = rt.models(seat.agent)[0]
-    room = asking.room(seat, model)
+    scope, number, setup = run.scope, run.turns + 1, rt.setup(run)
+    if number > setup.agent.max_iterations:
+        return Turn(stop=brakes.out_of_turns(scope.agent, setup.agent.max_iterations))
+    model = rt.models(setup.agent)[0]
+    room = model_calls.room(setup, model)
     inputs = await inputs_of(rt, run)
     messages = transcript.trimmed([*await rt.transcripts.at(run.head, room), *inputs], room)
     request = turns.Request(
-        id=digest(scope.run_id, number, run.head, [pack(m) for m in inputs], seat.fingerprint, model.name)[:24],
+        id=digest(scope.run_id, number, run.head, [pack(m) for m in inputs], setup.fingerprint, model.name)[:24],
         parent=run.head,
         conversation=rt.conversation(scope),
         run_id=scope.run_id,
@@ -66,7 +67,7 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
     if answer == "cancelled":
         return Turn(stop=brakes.CANCELLED)
     if answer is None:
-        asked = await asking.ask(rt, seat, request, messages, typing)
+        asked = await model_calls.ask(rt, setup, request, messages, typing)
         if isinstance(asked, Stop):
             return Turn(stop=asked)
         answer, messages = asked
@@ -74,14 +75,14 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
     rt.transcripts.forget(run.head)
     log.debug("model_turn", turn=number, calls=[call.name for call in answer.message.calls])
 
-    meaning = read(seat, answer, scope.run_id, number, head)
+    meaning = read(setup, answer, scope.run_id, number, head)
     if run.orchestrates or not isinstance(meaning, Finished):
         rt.transcripts.keep(head, [*messages, answer.message])
     if isinstance(meaning, Finished):
         return Turn(ending=await endings.finish(rt, run, head, number, meaning))
     if isinstance(meaning, Stop):
         return Turn(head=head, stop=meaning)
-    last = brakes.out_of_turns(scope.agent, number) if number == seat.agent.max_iterations else None
+    last = brakes.out_of_turns(scope.agent, number) if number == setup.agent.max_iterations else None
     if isinstance(meaning, Repair):
         if typing:
             await typing.discard()

@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 import aiohttp
 from standardwebhooks.webhooks import EmptyWebhookSecretError, Webhook
 
-from remit.agents.urls import is_http
+from remit.core.logs import describe, log
+from remit.core.urls import is_http
 from remit.errors import InvalidInput
-from remit.logs import describe, log
-from remit.store import webhooks
-from remit.store.database import Database, Row
+from remit.ledger.store import outbox
+from remit.postgres.database import Database, Row
 
 _TIMEOUT = timedelta(seconds=10)
 _POLL_SECONDS = 0.5
@@ -34,7 +34,7 @@ class Relay:
             while True:
                 rows = []
                 try:
-                    rows = await webhooks.take(self._db, self._team, _TIMEOUT * 1.4)
+                    rows = await outbox.take(self._db, self._team, _TIMEOUT * 1.4)
                     await asyncio.gather(*(self._deliver(session, row) for row in rows))
                 except Exception as error:
                     log.warning("relay_failed", error=describe(error))
@@ -44,7 +44,7 @@ class Relay:
     async def _deliver(self, session: aiohttp.ClientSession, row: Row) -> None:
         if row["stale"]:
             log.warning("webhook_abandoned", type=row["type"], attempts=row["attempts"] - 1)
-            return await webhooks.finish(self._db, row["id"], "abandoned")
+            return await outbox.finish(self._db, row["id"], "abandoned")
         message_id, now = f"msg_{row['uid'].hex}", datetime.now(UTC)
         body = json.dumps({"type": row["type"], "timestamp": row["created_at"].isoformat(), "data": row["data"]})
         headers = {
@@ -60,4 +60,4 @@ class Relay:
             outcome, over = type(error).__name__, False
         log.info("webhook", id=message_id, type=row["type"], outcome=outcome)
         retry_in = timedelta(seconds=min(2 ** (row["attempts"] - 1), 3_600))
-        return await webhooks.finish(self._db, row["id"], outcome, None if over else retry_in)
+        return await outbox.finish(self._db, row["id"], outcome, None if over else retry_in)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from remit.agents.model import Model
-from remit.agents.signature import check_name
-from remit.agents.tools import Capability, Toolbox
+from remit.agents.tools import Toolbox
+from remit.core.capability import Capability
+from remit.core.signature import check_name
 from remit.errors import InvalidInput
 
 REPORT = "report"

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from remit.agents.briefing import Attempt, Sibling
-from remit.agents.results import EffectSummary, Report
-from remit.agents.steps import Delegations, Stop
 from remit.agents.team import Budget
+from remit.protocol.assignments import Attempt, Sibling
+from remit.protocol.results import EffectSummary, Report
+from remit.protocol.steps import Delegations, Stop
 
 CANCELLED = Stop(status="cancelled", reason="cancelled", detail="The work was cancelled.")
 

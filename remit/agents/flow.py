@@ -8,10 +8,9 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from remit.agents.agent import Agent
-from remit.agents.data import Json, JsonObject, problems
-from remit.agents.messages import ToolSpec
-from remit.agents.signature import Function, check_name, hints_of
-from remit.agents.tools import Capability
+from remit.core.capability import Capability, ToolSpec
+from remit.core.data import Json, JsonObject, problems
+from remit.core.signature import Function, check_name, hints_of
 from remit.errors import InvalidInput
 
 

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from remit.agents.data import Data, JsonObject
+from remit.core.capability import ToolSpec
+from remit.core.data import Data, JsonObject
+from remit.core.usage import Usage
 
 CHARS_PER_TOKEN = 3
 """Low on purpose: JSON and code take more tokens than prose, and an estimate should err high."""
@@ -39,25 +41,6 @@ class Message(Data):
         """An estimate, for fitting the context window and for servers that report no usage."""
         size = len(self.text.encode()) + sum(len(c.name) + len(c.arguments) + 20 for c in self.calls)
         return 4 + (size + (len(str(self.extra)) if self.extra else 0)) // CHARS_PER_TOKEN
-
-
-class ToolSpec(Data):
-    name: str
-    description: str
-    parameters: JsonObject
-
-
-class Usage(Data):
-    """What model calls consumed. Cached tokens are a part of the input tokens."""
-
-    model_calls: int = 0
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
-    usd: float | None = 0.0
-    """None when any call used a model with no known price."""
-    estimated: bool = False
-    """True when a server reported no usage and Remit estimated it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
 from typing import Literal
 
-from remit.agents.data import Json
+from remit.core.data import Json
 from remit.errors import InvalidInput
 
 

@@ -5,7 +5,7 @@ import re
 
 from pydantic import BaseModel
 
-from remit.agents.data import Json
+from remit.core.data import Json
 from remit.errors import InvalidInput
 
 _PLACE = re.compile(r"\{(\{[A-Za-z_][\w.]*\})\}|\{([A-Za-z_]\w*(?:\.\w+)*)\}")

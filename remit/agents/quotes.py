@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from remit.agents.data import Json
+from remit.core.data import Json
 
 LONGEST = 50
 """A passage of this many letters and digits, about ten words, is a quotation. A name or a figure is not."""

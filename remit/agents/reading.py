@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 from pydantic import ValidationError
 
-from remit.agents import limits
 from remit.agents.agent import CHECK_LEDGER, REPORT, Agent
-from remit.agents.briefing import Assignment
-from remit.agents.data import Json, clip, problems
-from remit.agents.effects import Write
 from remit.agents.flow import Flow
-from remit.agents.ids import call_id
 from remit.agents.messages import Answer, ToolCall
-from remit.agents.results import ReportStatus
-from remit.agents.seat import Seat
-from remit.agents.steps import Call, CallKind, Stop
+from remit.agents.prompts import AgentSetup
 from remit.agents.tools import Tool
+from remit.core import limits
+from remit.core.data import Json, clip, problems
+from remit.core.ids import call_id
 from remit.errors import InvalidInput
+from remit.ledger.effects import Write
+from remit.protocol.assignments import Assignment
+from remit.protocol.results import ReportStatus
+from remit.protocol.steps import Call, CallKind, Stop
 
 _TEMPLATE_MARKS = ("<tool_response>", "<tool_call>", "<|python_tag|>", "[TOOL_CALLS]", "[TOOL_RESULTS]")
 """Small models forge a tool's result in their chat template's markup, and servers let unparsed calls through."""
@@ -39,7 +39,9 @@ class Repair:
     reason: str = "invalid_output"
 
 
-def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finished | Repair | Stop | tuple[Call, ...]:
+def read(
+    setup: AgentSetup, answer: Answer, run_id: str, turn: int, head: str
+) -> Finished | Repair | Stop | tuple[Call, ...]:
     message = answer.message
     if answer.ending == "refused":
         return Stop(status="failed", reason="refusal", detail=f"The model declined: {clip(message.text, 500)}")
@@ -49,39 +51,39 @@ def read(seat: Seat, answer: Answer, run_id: str, turn: int, head: str) -> Finis
         return Repair("That was tool markup, and nothing ran. Answer in plain sentences, or call a tool.")
     if answer.ending == "cut_off":
         return Repair("Your answer was cut off at the length limit, and nothing in it ran. Be briefer.", "cut_off")
-    if not seat.orchestrates and message.calls and all(call.name == REPORT for call in message.calls):
+    if not setup.orchestrates and message.calls and all(call.name == REPORT for call in message.calls):
         first = message.calls[0]
-        return Repair(first.problem) if first.problem else _report(seat, first.arguments)
+        return Repair(first.problem) if first.problem else _report(setup, first.arguments)
     if message.calls:
-        return tuple(_call(seat, call, run_id, turn, position, head) for position, call in enumerate(message.calls))
-    return _text(seat, message.text)
+        return tuple(_call(setup, call, run_id, turn, position, head) for position, call in enumerate(message.calls))
+    return _text(setup, message.text)
 
 
-def _text(seat: Seat, text: str) -> Finished | Repair:
+def _text(setup: AgentSetup, text: str) -> Finished | Repair:
     if not text.strip():
         return Repair("Your answer was empty. Answer, or call a tool.")
     if len(text) > limits.ARGUMENT_CHARS:
         return Repair(f"Your answer is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
-    if seat.agent.output is None:
+    if setup.agent.output is None:
         return Finished(text=text)
-    if not seat.orchestrates:
+    if not setup.orchestrates:
         return Repair('Finish by calling the tool "report", with your result as its "output".')
     try:
-        output = seat.agent.output.model_validate_json(text.strip().strip("`").removeprefix("json"))
+        output = setup.agent.output.model_validate_json(text.strip().strip("`").removeprefix("json"))
     except ValidationError as error:
         return Repair(f"Your answer does not fit the schema. {problems(error)}")
     return Finished(text=text, output=output.model_dump(mode="json", by_alias=True))
 
 
-def _report(seat: Seat, arguments: str) -> Finished | Repair:
+def _report(setup: AgentSetup, arguments: str) -> Finished | Repair:
     if len(arguments) > limits.ARGUMENT_CHARS:
         return Repair(f"The report is over the limit of {limits.ARGUMENT_CHARS:,} characters. Be briefer.")
     try:
-        filed = seat.report_type.model_validate_json(arguments)
+        filed = setup.report_type.model_validate_json(arguments)
     except ValidationError as error:
         return Repair(f"Invalid report. {problems(error)}")
     output = filed.model_dump(mode="json", by_alias=True).get("output")
-    if seat.agent.output and filed.status == "done" and output is None:
+    if setup.agent.output and filed.status == "done" and output is None:
         return Repair('Invalid report. output: required when the status is "done".')
     return Finished(
         text=filed.summary,
@@ -93,11 +95,11 @@ def _report(seat: Seat, arguments: str) -> Finished | Repair:
     )
 
 
-def _call(seat: Seat, asked: ToolCall, run_id: str, turn: int, position: int, head: str) -> Call:
+def _call(setup: AgentSetup, asked: ToolCall, run_id: str, turn: int, position: int, head: str) -> Call:
     arguments = json.loads(asked.arguments)
     identity = call_id(run_id, turn, position, asked.name, arguments)
     try:
-        kind, label, seconds = _plan(seat, asked, arguments)
+        kind, label, seconds = _plan(setup, asked, arguments)
     except InvalidInput as error:
         return Call(id=identity, name=clip(asked.name, 64), kind="error", position=position, label=str(error))
     small = len(asked.arguments) <= limits.INLINE_CHARS
@@ -113,16 +115,16 @@ def _call(seat: Seat, asked: ToolCall, run_id: str, turn: int, position: int, he
     )
 
 
-def _plan(seat: Seat, asked: ToolCall, arguments: Json) -> tuple[CallKind, str, float]:
+def _plan(setup: AgentSetup, asked: ToolCall, arguments: Json) -> tuple[CallKind, str, float]:
     if asked.problem:
         raise InvalidInput(asked.problem)
     if len(asked.arguments) > limits.ARGUMENT_CHARS:
         raise InvalidInput(f"The arguments are over the limit of {limits.ARGUMENT_CHARS:,} characters.")
-    if asked.name == REPORT and not seat.orchestrates:
+    if asked.name == REPORT and not setup.orchestrates:
         raise InvalidInput('Call "report" alone, once you have read the results of your other calls.')
-    if asked.name == CHECK_LEDGER and seat.writes:
+    if asked.name == CHECK_LEDGER and setup.writes:
         return "tool", "", Tool.timeout.total_seconds()
-    match seat.callable.get(asked.name):
+    match setup.callable.get(asked.name):
         case Tool() as tool:
             return "tool", "", tool.timeout.total_seconds()
         case Write() as write:
@@ -135,5 +137,5 @@ def _plan(seat: Seat, asked: ToolCall, arguments: Json) -> tuple[CallKind, str, 
                 return "agent", Assignment.model_validate(arguments).task, 0
             except ValidationError as error:
                 raise InvalidInput(f"Invalid arguments. {problems(error)}") from None
-    known = ", ".join(spec.name for spec in seat.tools) or "none"
+    known = ", ".join(spec.name for spec in setup.tools) or "none"
     raise InvalidInput(f'Unknown tool "{clip(asked.name, 64)}". Your tools: {known}.')

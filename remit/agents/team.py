@@ -9,13 +9,13 @@ from typing import ClassVar
 from pydantic import BaseModel
 
 from remit.agents.agent import Agent, check_unique
-from remit.agents.effects import Write
 from remit.agents.flow import Flow
-from remit.agents.ids import task_queue
 from remit.agents.params import fill
-from remit.agents.signature import check_duration, check_name
-from remit.agents.tools import Capability
+from remit.core.capability import Capability
+from remit.core.ids import task_queue
+from remit.core.signature import check_duration, check_name
 from remit.errors import InvalidInput
+from remit.ledger.effects import Write
 
 
 @dataclass(frozen=True, kw_only=True)

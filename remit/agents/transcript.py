@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from remit.agents.limits import bounded
 from remit.agents.messages import CHARS_PER_TOKEN, Message
+from remit.core.limits import bounded
 
 GAP = Message(role="user", text="[Earlier messages were left out to fit the context window.]", from_runtime=True)
 

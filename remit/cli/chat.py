@@ -16,13 +16,13 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
 from rich.text import Text
 
-from remit.agents import limits
-from remit.agents.results import StreamEvent
 from remit.cli.running import attended, require_worker, stop_requested
 from remit.cli.send import Principal
 from remit.cli.terminal import AsJson, badge, brief, complain, err, out, plain
 from remit.client import Client, connect
+from remit.core import limits
 from remit.errors import InvalidInput
+from remit.protocol.results import StreamEvent
 
 
 def command(

@@ -7,12 +7,12 @@ import typer
 from rich.table import Table
 from rich.tree import Tree
 
-from remit.agents.checks import Finding, findings, prompt_sizes
-from remit.agents.graph import Node, graph, mermaid
 from remit.agents.team import Team
 from remit.apps import load_teams
 from remit.cli.apps import App
 from remit.cli.terminal import AsJson, err, out, plain, print_json
+from remit.lint.checks import Finding, findings, prompt_sizes
+from remit.lint.graph import Node, graph, mermaid
 
 
 def command(

@@ -11,15 +11,16 @@ from rich.padding import Padding
 from rich.table import Table
 
 from remit.cli.terminal import AsJson, out, plain, print_json
+from remit.core.settings import Settings
 from remit.errors import InvalidInput, NotFound
+from remit.postgres import schema
+from remit.postgres.database import Database
 from remit.reports import CostSheet, cost_sheet
 from remit.reports.figures import duration, money, spent
 from remit.reports.sheet import PerConversation, Spend
 from remit.reports.spreadsheet import Section, as_csv
 from remit.reports.times import moment
-from remit.settings import Settings
-from remit.store import costs, schema
-from remit.store.database import Database
+from remit.store import costs
 
 _SPEND = ("Calls", "Input", "Cached", "Output", "Cost")
 

@@ -10,17 +10,17 @@ import typer
 from rich.rule import Rule
 from rich.text import Text
 
-from remit.agents.data import Data
 from remit.agents.rebuild import with_agents
-from remit.agents.story import RunStory, Story
 from remit.agents.team import Team
 from remit.cli.demo_script import SCENES, Scene, misbehave
 from remit.cli.running import run, working
 from remit.cli.terminal import AsJson, badge, complain, err, out, plain, print_json, table
 from remit.cli.tree import Drawing
+from remit.core.data import Data
+from remit.core.settings import Settings, environment
 from remit.errors import Unavailable
-from remit.settings import Settings, environment
 from remit.store.story import story
+from remit.store.story_views import RunStory, Story
 from remit.worker import Plugin
 
 _MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")

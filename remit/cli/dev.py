@@ -21,9 +21,9 @@ from remit.cli.running import require_worker, run, stop_requested, working
 from remit.cli.stand_in import StandIn
 from remit.cli.terminal import err, out, plain
 from remit.client import connect, migrate
+from remit.core.settings import Settings, read_dotenv
 from remit.errors import InvalidInput
 from remit.local import Services
-from remit.settings import Settings, read_dotenv
 from remit.temporal import connect_temporal
 from remit.testing.scripted import Script, ScriptedModel
 from remit.worker import Plugin

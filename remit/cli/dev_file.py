@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from remit.core.settings import DEV_FILE, environment
 from remit.errors import Conflict, InvalidInput, RemitError
-from remit.settings import DEV_FILE, environment
 
 _LOCK = "REMIT_DEV_LOCK"
 

@@ -7,9 +7,9 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from remit.agents.data import Json
-from remit.agents.ledger import Audit, Escalation, Operation
 from remit.cli.terminal import badge, brief, plain, table, when
+from remit.core.data import Json
+from remit.ledger.records import Audit, Escalation, Operation
 
 
 def _json(value: Json) -> str:

@@ -8,15 +8,15 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from remit.agents.data import Json
-from remit.agents.ledger import Audit, Operation
-from remit.agents.results import Outcome
 from remit.cli import ledger_views as views
 from remit.cli.running import require_worker, run
 from remit.cli.terminal import AsJson, badge, brief, err, out, plain, print_json
 from remit.client import Client, connect
+from remit.core.data import Json
 from remit.errors import Conflict, InvalidInput
-from remit.store import lookups
+from remit.ledger.outcomes import Outcome
+from remit.ledger.records import Audit, Operation
+from remit.ledger.store import queries
 
 T = TypeVar("T")
 
@@ -77,7 +77,7 @@ def list_operations(
         found = await client.operations(
             key=key, state=state, team=team, conversation_id=conversation, after=after, limit=limit
         )
-        return found, await lookups.paused(client._db)
+        return found, await queries.paused(client._db)
 
     found, paused = _with_client(read)
     if as_json:
@@ -98,7 +98,7 @@ def show(
     """Show an operation with its payload, events, attempts and human acts."""
 
     async def read(client: Client) -> Audit:
-        under_key = await lookups.listed(client._db, key=operation, newest_first=True, limit=1)
+        under_key = await queries.listed(client._db, key=operation, newest_first=True, limit=1)
         return await client.audit(under_key[0].id if under_key else operation)
 
     audit = _with_client(read)

@@ -9,11 +9,11 @@ import typer
 import yaml
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from remit.agents import ids, limits
-from remit.agents.data import Data, Json, digest
 from remit.cli.running import require_worker, run
 from remit.cli.terminal import AsJson, complain, err, out, plain, print_json
 from remit.client import Client, connect, flows
+from remit.core import ids, limits
+from remit.core.data import Data, Json, digest
 from remit.errors import Conflict, FlowFailed, InvalidInput, NotAllowed, NotFound
 from remit.files.inputs import Inputs, read_inputs
 from remit.store import flows as stored

@@ -14,14 +14,13 @@ import temporalio.worker
 from temporalio.exceptions import CancelledError
 from temporalio.service import RPCError
 
-from remit import logs
-from remit.agents import ids
-from remit.agents.data import clip
-from remit.agents.signature import check_name
 from remit.agents.team import Team
 from remit.client import Client
+from remit.core import ids, logs
+from remit.core.data import clip
+from remit.core.settings import Settings
+from remit.core.signature import check_name
 from remit.errors import RemitError, Unavailable
-from remit.settings import Settings
 from remit.temporal import has_worker
 
 T = TypeVar("T")

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from remit.agents import limits
-from remit.agents.results import Reply
 from remit.cli.running import attended, require_worker, run
 from remit.cli.terminal import AsJson, badge, brief, complain, err, out, plain, print_json
 from remit.client import connect, messages
+from remit.core import limits
+from remit.protocol.results import Reply
 
 Principal = Annotated[str | None, typer.Option(help="Who is asking. It is fixed by a conversation's first message.")]
 

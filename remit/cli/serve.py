@@ -21,12 +21,12 @@ def command(
     ] = None,
 ) -> None:
     """Serve the HTTP API and the console."""
-    from remit import logs
     from remit.cli.running import stop_requested
     from remit.client import connect
+    from remit.core import logs
+    from remit.core.settings import Settings, environment
     from remit.server import serving
     from remit.server.rates import PER_MINUTE
-    from remit.settings import Settings, environment
 
     env = environment()
     logs.configure(Settings.load(env))

@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from remit.agents.story import Heading, Story
 from remit.cli.running import run
 from remit.cli.terminal import AsJson, badge, out, plain, print_json, table, when
 from remit.cli.tree import Drawing, cost
 from remit.client import connect
 from remit.store.story import listed, story
+from remit.store.story_views import Heading, Story
 
 
 def command(

@@ -6,9 +6,9 @@ import shlex
 from xml.sax.saxutils import unescape
 
 from remit.agents.agent import Agent
-from remit.agents.data import Json, JsonObject
 from remit.agents.team import Team
-from remit.agents.tools import Capability
+from remit.core.capability import Capability
+from remit.core.data import Json, JsonObject
 from remit.testing.scripted import ModelRequest, call, report
 from remit.testing.scripted_steps import StepLike
 

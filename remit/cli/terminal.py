@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from remit.agents.data import clip, jsonable
+from remit.core.data import clip, jsonable
 
 
 def _console(*, stderr: bool) -> Console:

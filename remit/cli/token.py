@@ -8,9 +8,9 @@ import typer
 from rich.table import Table
 
 from remit.cli.terminal import AsJson, out, plain, print_json
-from remit.settings import Settings
+from remit.core.settings import Settings
+from remit.postgres.database import Database
 from remit.store import tokens
-from remit.store.database import Database
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import shlex
 from rich.text import Text
 from rich.tree import Tree
 
-from remit.agents.messages import Usage
-from remit.agents.story import CallStory, Exchange, RunStory, Story
 from remit.cli.terminal import badge, brief, plain
+from remit.core.usage import Usage
+from remit.store.story_views import CallStory, Exchange, RunStory, Story
 
 _GAP = Text("  ")
 

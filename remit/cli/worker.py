@@ -7,9 +7,9 @@ from remit.agents.team import Team
 from remit.apps import load_teams
 from remit.cli.apps import App
 from remit.cli.running import run, stop_requested, working
-from remit.settings import Settings, environment
-from remit.store import schema
-from remit.store.database import Database
+from remit.core.settings import Settings, environment
+from remit.postgres import schema
+from remit.postgres.database import Database
 from remit.temporal import connect_temporal, has_worker
 from remit.worker import Plugin
 

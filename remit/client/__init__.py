@@ -7,9 +7,9 @@ import temporalio.client
 
 from remit import encryption
 from remit.client.work import Client
-from remit.settings import Settings
-from remit.store import schema
-from remit.store.database import Database
+from remit.core.settings import Settings
+from remit.postgres import schema
+from remit.postgres.database import Database
 
 __all__ = ["Client", "connect", "migrate"]
 

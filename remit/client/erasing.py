@@ -8,12 +8,12 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from remit.agents import ids, limits
-from remit.agents.data import Data
-from remit.agents.signature import check_name
+from remit.core import ids, limits
+from remit.core.data import Data
+from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotFound
+from remit.postgres.database import Database, Row
 from remit.store import erasure
-from remit.store.database import Database, Row
 from remit.temporal import explained
 
 _BATCH = 100

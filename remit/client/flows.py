@@ -9,14 +9,14 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowQueryFailedE
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
-from remit.agents import ids, limits
-from remit.agents.data import Json, JsonObject, jsonable, pack
-from remit.agents.results import Reply
-from remit.agents.signature import check_name
-from remit.agents.steps import FlowRun, Incoming, Scope
+from remit.core import ids, limits
+from remit.core.data import Json, JsonObject, jsonable, pack
+from remit.core.signature import check_name
 from remit.errors import Conflict, FlowFailed, InvalidInput, Unavailable
+from remit.postgres.database import Database
+from remit.protocol.results import Reply
+from remit.protocol.steps import FlowRun, Incoming, Scope
 from remit.store import conversations, flows
-from remit.store.database import Database
 from remit.temporal import explained, watching
 
 _JOINS = 3

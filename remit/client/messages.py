@@ -16,13 +16,13 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
-from remit.agents import ids, limits
-from remit.agents.results import Reply, StreamEvent
-from remit.agents.signature import check_name
-from remit.agents.steps import Incoming
+from remit.core import ids, limits
+from remit.core.signature import check_name
 from remit.errors import Unavailable
+from remit.postgres.database import Database, Listener
+from remit.protocol.results import Reply, StreamEvent
+from remit.protocol.steps import Incoming
 from remit.store import live
-from remit.store.database import Database, Listener
 from remit.temporal import watching
 from remit.workflows.conversation import BUSY
 

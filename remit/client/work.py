@@ -9,19 +9,21 @@ import temporalio.client
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from remit.agents import ids, limits
-from remit.agents.data import Json, JsonObject, digest, jsonable, pack
-from remit.agents.results import Outcome, Reply, StreamEvent
-from remit.agents.signature import check_name
-from remit.agents.steps import CallResult, Edit, RequestStep, Scope
 from remit.client import flows, messages
-from remit.client.desk import Desk, check_groups, check_person, check_reason
+from remit.client.operator import Operator, check_groups, check_person, check_reason
+from remit.core import ids, limits
+from remit.core.data import Json, JsonObject, digest, jsonable, pack
+from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotAllowed
-from remit.store.database import Database, Listener
+from remit.ledger.outcomes import Outcome
+from remit.ledger.records import Edit
+from remit.postgres.database import Database, Listener
+from remit.protocol.results import Reply, StreamEvent
+from remit.protocol.steps import CallResult, RequestStep, Scope
 from remit.temporal import connect_temporal, explained, watching
 
 
-class Client(Desk):
+class Client(Operator):
     """Made by `remit.connect()`."""
 
     def __init__(self, db: Database, temporal: temporalio.client.Client | None) -> None:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from remit.agents.data import digest
 from remit.agents.messages import Answer, Prompt
 from remit.agents.model import Model
+from remit.core.data import digest
 from remit.models import Endpoints
 
 _INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|\bremit-[0-9a-f]{40}\b|"duration": [0-9.e-]+(?=, "blockers")')

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from remit.agents.transitions import SUCCESSES
 from remit.drill.results import Count, Run
+from remit.ledger.states import SUCCESSES
 from remit.store.drills import Entry
 
 _OPEN = ("proposed", "approved", "started")

@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
-from remit.agents.data import Data
+from remit.core.data import Data
 
 
 class Orders(Data):

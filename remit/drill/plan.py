@@ -11,18 +11,18 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar, cast
 
-from remit.agents.effects import Effect
-from remit.agents.signature import check_duration
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Toolbox
 from remit.apps import load, load_teams
 from remit.cases import Case, read_cases
+from remit.core.signature import check_duration
 from remit.drill.judging import Seen, judge
 from remit.drill.processes import open_processes
 from remit.drill.results import DrillResult, Run
 from remit.drill.running import Ground, run_case
 from remit.drill.sandbox import OpenSandbox
 from remit.errors import InvalidInput
+from remit.ledger.effects import Effect
 from remit.local import Services
 from remit.testing.scripted import Script, ScriptedModel
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from remit.agents.data import clip
+from remit.core.data import clip
 from remit.drill.orders import News, Orders
 from remit.errors import Unavailable
 

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from remit.agents.data import Data
+from remit.core.data import Data
 
 COLUMNS = ("asked", "applied", "duplicated", "lost", "unknown", "failed")
 _POINTS_NAMED = 4

@@ -14,19 +14,19 @@ from pathlib import Path
 from temporalio.client import Client as TemporalClient
 from temporalio.service import RPCError, RPCStatusCode
 
-from remit.agents import ids
-from remit.agents.transitions import FAILURES, SUCCESSES
 from remit.cases import Case
 from remit.client import Client
+from remit.core import ids
 from remit.drill.judging import Seen
 from remit.drill.orders import News, Orders
 from remit.drill.processes import Processes
 from remit.drill.sandbox import OpenSandbox, opened, record_of
 from remit.errors import Conflict, FlowFailed, RemitError, Unavailable
+from remit.ledger.states import FAILURES, SUCCESSES
 from remit.local import Services
+from remit.postgres.database import Database
+from remit.postgres.schema import scratch_database
 from remit.store import drills
-from remit.store.database import Database
-from remit.store.schema import scratch_database
 from remit.testing.stack import new_namespace
 
 _POLL_SECONDS = 0.25

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
+from remit.core.logs import describe
 from remit.errors import InvalidInput
-from remit.logs import describe
 
 
 @dataclass(frozen=True, kw_only=True)

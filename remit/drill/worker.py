@@ -18,16 +18,16 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from remit import faults
-from remit.agents.effects import Effect
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster
 from remit.apps import load_teams
+from remit.core.logs import describe
+from remit.core.settings import Settings, environment
 from remit.drill.answers import remember
 from remit.drill.orders import News, Orders
 from remit.errors import RemitError
-from remit.logs import describe
+from remit.ledger.effects import Effect
 from remit.models import Endpoints
-from remit.settings import Settings, environment
 from remit.testing.stack import _scripted
 from remit.worker import Plugin, mounted
 

@@ -12,21 +12,22 @@ import temporalio.client
 from temporalio.worker import Worker
 
 from remit.activities.runtime import Runtime
-from remit.agents import ids
-from remit.agents.data import JsonObject, clip
-from remit.agents.ledger import Operation
-from remit.agents.results import Reply
-from remit.agents.steps import Scope
 from remit.agents.team import Team
 from remit.cases import Case
 from remit.client import Client, connect
+from remit.core import ids
+from remit.core.data import JsonObject, clip
+from remit.core.settings import Settings
 from remit.errors import FlowFailed, RemitError, Unavailable
 from remit.evals.isolation import Ledgers, Screened, with_stand_ins
 from remit.evals.results import Trial
+from remit.ledger.records import Operation
+from remit.ledger.store import queries
 from remit.local import Services
-from remit.settings import Settings
-from remit.store import conversations, lookups, trials
-from remit.store.schema import scratch_database
+from remit.postgres.schema import scratch_database
+from remit.protocol.results import Reply
+from remit.protocol.steps import Scope
+from remit.store import conversations, trials
 from remit.testing.stack import new_namespace
 from remit.worker import Plugin
 
@@ -99,7 +100,7 @@ class Bench:
         """An agent may answer before a send has ended. Only a person can move what is waiting or in doubt."""
         until = time.monotonic() + _SETTLING_SECONDS
         while True:
-            found = await lookups.listed(self.client._db, key_prefix=prefix, limit=_MOST_OPERATIONS)
+            found = await queries.listed(self.client._db, key_prefix=prefix, limit=_MOST_OPERATIONS)
             stuck = [op for op in found if op.status in ("unknown", "awaiting_approval")]
             behind = {name for op in stuck for name in (op.key, op.decision_id) if name}
             moving = [op for op in found if op.status == "in_progress" and not behind & {op.key, op.id, op.decision_id}]

@@ -8,9 +8,10 @@ from datetime import timedelta
 from os import PathLike
 
 from remit.agents.rebuild import with_agents
-from remit.agents.signature import Function, check_duration
 from remit.agents.team import Team
 from remit.cases import Case, read_cases
+from remit.core.settings import Settings
+from remit.core.signature import Function, check_duration
 from remit.errors import InvalidInput, Unavailable
 from remit.evals import grading, planning
 from remit.evals.bench import Bench, open_bench
@@ -18,7 +19,6 @@ from remit.evals.results import SCRIPTED, Evaluation, Score, Trial
 from remit.evals.variants import idle_reviewer
 from remit.evals.worth import Stakes, compare
 from remit.local import Services
-from remit.settings import Settings
 from remit.testing.scripted import Script, ScriptedModel
 from remit.testing.stack import _scripted
 from remit.worker import mounted

@@ -9,13 +9,13 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from remit.agents.data import Json, clip
-from remit.agents.ledger import Operation
-from remit.agents.signature import Function
 from remit.cases import Case, Expected
+from remit.core.data import Json, clip
+from remit.core.logs import describe
+from remit.core.signature import Function
 from remit.errors import InvalidInput
 from remit.evals.results import Trial
-from remit.logs import describe
+from remit.ledger.records import Operation
 
 _PLAIN_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2013", "''\"\"--")
 

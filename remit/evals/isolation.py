@@ -12,18 +12,19 @@ from typing import Any, TypeVar
 
 import aiohttp
 
-from remit.agents.data import Json
-from remit.agents.effects import Effect
 from remit.agents.messages import Answer, Message, Prompt
 from remit.agents.model import Model
-from remit.agents.outcomes import Delivery, Refused, StillUnknown
 from remit.agents.rebuild import with_agents
-from remit.agents.signature import Function, takes_first
 from remit.agents.team import Roster, Team
 from remit.cases import StandIn
+from remit.core.context import Delivery
+from remit.core.data import Json
+from remit.core.settings import Settings
+from remit.core.signature import Function, takes_first
+from remit.ledger.answers import Refused, StillUnknown
+from remit.ledger.effects import Effect
 from remit.models import Endpoints
 from remit.models.address import parse
-from remit.settings import Settings
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from remit.agents.data import well_formed
+from remit.core.data import well_formed
 from remit.evals import summary
 from remit.evals.results import Evaluation
 from remit.evals.worth import money

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from remit.agents.agent import Agent
-from remit.agents.effects import Effect
 from remit.agents.team import Roster, Team
 from remit.cases import Case, check_gradable
+from remit.core.settings import Settings
 from remit.errors import InvalidInput
-from remit.settings import Settings
+from remit.ledger.effects import Effect
 
 
 def plan(cases: Sequence[Case], variants: Mapping[str, Team], settings: Settings) -> tuple[list[Case], list[str]]:

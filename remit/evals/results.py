@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from statistics import fmean, median
 from typing import Literal, Self
 
-from remit.agents.data import Data, Json, JsonObject
-from remit.agents.ledger import Operation
-from remit.agents.messages import Usage
-from remit.agents.results import Reply
+from remit.core.data import Data, Json, JsonObject
+from remit.core.usage import Usage
 from remit.evals import statistics
+from remit.ledger.records import Operation
+from remit.protocol.results import Reply
 
 Verdict = Literal["passed", "failed", "inconclusive"]
 

@@ -9,11 +9,12 @@ from remit.agents.agent import Agent
 from remit.agents.flow import Flow
 from remit.agents.model import Model
 from remit.agents.rebuild import with_agents
-from remit.agents.results import PanelReport
-from remit.agents.signature import Function
 from remit.agents.team import Roster, Team
-from remit.agents.tools import Capability, Tool, Toolbox
+from remit.agents.tools import Tool, Toolbox
+from remit.core.capability import Capability
+from remit.core.signature import Function
 from remit.errors import InvalidInput
+from remit.protocol.results import PanelReport
 from remit.workflows.run import Run
 
 _ROLES = (

@@ -3,7 +3,7 @@
 import io
 import logging
 
-from remit.agents.data import well_formed
+from remit.core.data import well_formed
 from remit.files.source import (
     MAX_BYTES,
     MIB,

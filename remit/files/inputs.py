@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.agents.data import Json, JsonObject
+from remit.core.data import Json, JsonObject
 from remit.files.documents import read_text
 from remit.files.rows import read_rows
 from remit.files.source import FilePath, Unreadable, naming, suffix

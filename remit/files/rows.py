@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from remit.agents.data import Json, JsonObject
+from remit.core.data import Json, JsonObject
 from remit.files import table
 from remit.files.source import MAX_BYTES, FilePath, Unreadable, decode_data, is_zip, naming, read_bytes, suffix
 from remit.files.structured import parse_json, parse_yaml

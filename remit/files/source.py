@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from remit.agents.data import clip
+from remit.core.data import clip
 from remit.errors import InvalidInput
 
 FilePath: TypeAlias = str | os.PathLike[str]

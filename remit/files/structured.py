@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from remit.agents.data import Json, JsonObject, problems, well_formed
+from remit.core.data import Json, JsonObject, problems, well_formed
 from remit.files.source import MIB, FilePath, Unreadable, decode_data, naming, read_bytes, suffix
 
 M = TypeVar("M", bound=BaseModel)

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from remit.agents.data import JsonObject
+from remit.core.data import JsonObject
 from remit.files.source import Unreadable
 
 MAX_ROWS = 200_000

@@ -7,10 +7,11 @@ from typing import cast
 
 from mcp import types
 
-from remit.agents.data import Json, JsonObject
-from remit.agents.effects import Effect
-from remit.agents.outcomes import Delivery, Refused, StillUnknown, TryLater
 from remit.agents.tools import Tool
+from remit.core.context import Delivery
+from remit.core.data import Json, JsonObject
+from remit.ledger.answers import Refused, StillUnknown, TryLater
+from remit.ledger.effects import Effect
 from remit.mcp.link import Link, Lost
 from remit.mcp.options import McpEffect
 from remit.mcp.translating import SchemaSignature, text_of, value_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from remit.agents.urls import is_http
+from remit.core.urls import is_http
 from remit.errors import InvalidInput
 
 

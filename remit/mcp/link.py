@@ -14,10 +14,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from mcp.types import CallToolResult, RequestParamsMeta, TextContent, Tool
 
-from remit.agents.data import JsonObject, clip
-from remit.agents.outcomes import TryLater
+from remit.core.data import JsonObject, clip
+from remit.core.logs import describe, log
 from remit.errors import InvalidInput, Unavailable
-from remit.logs import describe, log
+from remit.ledger.answers import TryLater
 from remit.mcp.endpoint import Endpoint
 
 MAX_TOOLS = 5_000

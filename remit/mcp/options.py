@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from remit.agents.effects import Approval, Cap
-from remit.agents.keys import KeyRule
-from remit.agents.signature import Function
+from remit.core.signature import Function
 from remit.errors import InvalidInput
+from remit.ledger.effects import Approval, Cap
+from remit.ledger.keys import KeyRule
 
 
 @dataclass(frozen=True, kw_only=True)

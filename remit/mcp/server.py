@@ -6,9 +6,10 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from remit.agents.data import Json, clip
-from remit.agents.signature import check_duration
-from remit.agents.tools import Capability, Tool, Toolbox
+from remit.agents.tools import Tool, Toolbox
+from remit.core.capability import Capability
+from remit.core.data import Json, clip
+from remit.core.signature import check_duration
 from remit.errors import InvalidInput, NotAllowed
 from remit.mcp.endpoint import Endpoint
 from remit.mcp.options import McpEffect

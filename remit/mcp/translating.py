@@ -13,8 +13,8 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from remit.agents.agent import CHECK_LEDGER, REPORT
-from remit.agents.data import Json, JsonObject, clip, digest
-from remit.agents.signature import Arguments, Signature
+from remit.core.data import Json, JsonObject, clip, digest
+from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from remit.agents.urls import is_http
+from remit.core.urls import is_http
 
 OPENAI = "https://api.openai.com/v1"
 _AZURE = re.compile(r"\.(azure\.(com|us|cn)|azure-api\.net)$")

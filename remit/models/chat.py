@@ -1,8 +1,8 @@
 """The Chat Completions API."""
 
-from remit.agents.data import Json, JsonObject
 from remit.agents.messages import Prompt
 from remit.agents.model import Model
+from remit.core.data import Json, JsonObject
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, Ending, refusal_of, text_of
 from remit.models.failures import Rejection

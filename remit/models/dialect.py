@@ -4,8 +4,8 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from remit.agents.data import JsonObject
 from remit.agents.messages import Prompt
+from remit.core.data import JsonObject
 from remit.models.failures import Rejection
 
 _UNWELCOME = re.compile(

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from remit.agents.data import Json, JsonObject, clip, digest, well_formed, well_formed_json
 from remit.agents.messages import CHARS_PER_TOKEN, Message, Prompt, ToolCall
+from remit.core.data import Json, JsonObject, clip, digest, well_formed, well_formed_json
 from remit.models.failures import TRY_LATER, Failure
 from remit.models.transcript import PORTABLE_ID
 from remit.models.wire import encode, mend

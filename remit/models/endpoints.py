@@ -9,9 +9,10 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from remit.agents.data import JsonObject, digest
-from remit.agents.messages import Answer, Prompt, Usage
+from remit.agents.messages import Answer, Prompt
 from remit.agents.model import Model
+from remit.core.data import JsonObject, digest
+from remit.core.usage import Usage
 from remit.models.address import OPENAI, Address, parse
 from remit.models.chat import Chat
 from remit.models.dialect import Dialect

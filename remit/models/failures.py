@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
-from remit.agents.data import Json, clip
-from remit.agents.messages import Usage
+from remit.core.data import Json, clip
+from remit.core.usage import Usage
 from remit.errors import RemitError
 
 TRY_LATER = "Try again later, or give the Model a fallback."

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
-from remit.agents.data import Json, JsonObject
+from remit.core.data import Json, JsonObject
 from remit.models.chat import Chat
 from remit.models.draft import Draft
 from remit.models.failures import Failure, Rejection

@@ -1,8 +1,8 @@
 """The Responses API, without server-side state: Remit's own transcript is sent whole each time."""
 
-from remit.agents.data import JsonObject
 from remit.agents.messages import Prompt
 from remit.agents.model import Model
+from remit.core.data import JsonObject
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, refusal_of, text_of
 from remit.models.failures import Rejection

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from remit.agents.data import JsonObject, digest
 from remit.agents.messages import Message
+from remit.core.data import JsonObject, digest
 from remit.models.dialect import Dialect
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")

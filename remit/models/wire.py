@@ -4,7 +4,7 @@ import json
 
 from pydantic_core import from_json, to_json
 
-from remit.agents.data import Json, JsonObject, well_formed
+from remit.core.data import Json, JsonObject, well_formed
 
 
 def encode(body: JsonObject) -> bytes:

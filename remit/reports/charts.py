@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from remit.agents.data import clip
+from remit.core.data import clip
 
 Format = Callable[[float], str]
 

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from remit.agents.data import JsonObject
 from remit.agents.model import Model, Price
+from remit.core.data import JsonObject
 from remit.errors import InvalidInput
 from remit.models import price_of
+from remit.postgres.database import Database, Row
 from remit.reports import advice
 from remit.reports.sheet import (
     AgentCosts,
@@ -23,7 +24,6 @@ from remit.reports.sheet import (
     added,
 )
 from remit.store import costs
-from remit.store.database import Database, Row
 
 
 async def cost_sheet(

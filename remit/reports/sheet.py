@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import computed_field
 
-from remit.agents.data import Data
+from remit.core.data import Data
 
 Lever = Literal["cheaper_model", "shorter_input", "max_iterations", "use_a_flow", "merge", "delegate_less"]
 

@@ -4,7 +4,7 @@ import csv
 import io
 from typing import Literal
 
-from remit.agents.data import Json
+from remit.core.data import Json
 from remit.reports.sheet import Advice, CostSheet, PerConversation, Spread
 
 Section = Literal["team", "agent", "model", "gate", "advice"]

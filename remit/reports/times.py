@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-from remit.agents.data import clip
+from remit.core.data import clip
 from remit.errors import InvalidInput
 
 _AGO = re.compile(

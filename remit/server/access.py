@@ -10,9 +10,9 @@ from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
 from remit.errors import NotAllowed
+from remit.postgres.database import Sql
 from remit.server.hub import Hub
 from remit.store import tokens
-from remit.store.database import Sql
 from remit.store.tokens import Role, Token
 
 Power = Literal["send", "read", "decide", "operate"]
@@ -27,7 +27,7 @@ _HOLDERS: dict[Power, tuple[Role, ...]] = {
 
 
 @dataclass(frozen=True)
-class Caller:
+class Identity:
     token: Token
     secret: str = field(repr=False)
     in_browser: bool
@@ -74,18 +74,18 @@ def local_path(target: str) -> str:
     return target if ours and not urlsplit(target).netloc else "/"
 
 
-async def identify(hub: Hub, request: Request) -> Caller | None:
+async def identify(hub: Hub, request: Request) -> Identity | None:
     """By bearer token or, if none is offered, by session cookie."""
     if (header := request.headers.get("authorization")) is not None:
         scheme, _, secret = header.partition(" ")
         # A proxy in front of the console may add a login of its own under another scheme.
         if scheme.lower() == "bearer":
             token = await tokens.by_secret(hub.db, secret.strip())
-            return Caller(token, secret.strip(), in_browser=False) if token else None
+            return Identity(token, secret.strip(), in_browser=False) if token else None
     secret = request.cookies.get(cookie_name(request), "")
     if not secret or not (token := await tokens.by_session(hub.db, secret)):
         return None
-    caller = Caller(token, secret, in_browser=True)
+    caller = Identity(token, secret, in_browser=True)
     if request.method not in ("GET", "HEAD"):
         check_origin(request)
         if not hmac.compare_digest(request.headers.get("x-csrf-token", "").encode(), caller.csrf.encode()):
@@ -93,9 +93,9 @@ async def identify(hub: Hub, request: Request) -> Caller | None:
     return caller
 
 
-def _needs(power: Power) -> Callable[[Request], Awaitable[Caller]]:
-    async def check(request: Request) -> Caller:
-        caller: Caller = request.state.caller
+def _needs(power: Power) -> Callable[[Request], Awaitable[Identity]]:
+    async def check(request: Request) -> Identity:
+        caller: Identity = request.state.caller
         if not caller.may(power):
             roles = " or ".join(_HOLDERS[power])
             raise NotAllowed(f"This needs the role {roles}, and yours is {caller.token.role}. Use another token.")
@@ -104,7 +104,7 @@ def _needs(power: Power) -> Callable[[Request], Awaitable[Caller]]:
     return check
 
 
-Sender = Annotated[Caller, Depends(_needs("send"))]
-Reader = Annotated[Caller, Depends(_needs("read"))]
-Decider = Annotated[Caller, Depends(_needs("decide"))]
-Operator = Annotated[Caller, Depends(_needs("operate"))]
+Sender = Annotated[Identity, Depends(_needs("send"))]
+Reader = Annotated[Identity, Depends(_needs("read"))]
+Decider = Annotated[Identity, Depends(_needs("decide"))]
+Operator = Annotated[Identity, Depends(_needs("operate"))]

@@ -7,12 +7,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from remit.agents.data import JsonObject
+from remit.core.data import JsonObject
 from remit.server import problems
 from remit.server.api import events, health, operations, records, work
 from remit.server.console import pages, signin
-from remit.server.gate import Gate, refusal
 from remit.server.hub import Hub
+from remit.server.middleware import Middleware, refusal
 
 
 class _App(FastAPI):
@@ -45,7 +45,7 @@ def create_app(hub: Hub) -> FastAPI:
         exception_handlers={HTTPException: refusal, RequestValidationError: refusal},
     )
     app.state.hub = hub
-    app.add_middleware(Gate, hub=hub)
+    app.add_middleware(Middleware, hub=hub)
     app.include_router(health.router)
     for api in (work, operations, events, records):
         app.include_router(api.router, prefix="/v1")

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncGenerator
 
-from remit.logs import describe, log
-from remit.store import feed
-from remit.store.database import Database
-from remit.store.feed import FeedEvent
+from remit.core.logs import describe, log
+from remit.ledger.store import feed
+from remit.ledger.store.feed import FeedEvent
+from remit.postgres.database import Database
 
 _POLL_SECONDS = 0.2
 

@@ -8,12 +8,12 @@ from urllib.parse import quote
 
 from fastapi import Depends, Request
 
-from remit.agents.signature import check_name
 from remit.client import Client
+from remit.core.settings import environment
+from remit.core.signature import check_name
 from remit.errors import NotFound, Unavailable
 from remit.server.feed import Feed
 from remit.server.rates import Rates
-from remit.settings import environment
 from remit.store import queues
 from remit.temporal import has_worker
 

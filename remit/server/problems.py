@@ -9,8 +9,8 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from remit import errors
-from remit.agents.data import Data, clip, well_formed
-from remit.logs import describe, log
+from remit.core.data import Data, clip, well_formed
+from remit.core.logs import describe, log
 
 MEDIA_TYPE = "application/problem+json"
 

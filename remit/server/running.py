@@ -11,10 +11,11 @@ import uvicorn
 
 from remit.client import Client
 from remit.errors import InvalidInput, Unavailable
+from remit.postgres import schema
 from remit.server.app import create_app
 from remit.server.hub import Hub
 from remit.server.rates import PER_MINUTE
-from remit.store import schema, tokens
+from remit.store import tokens
 
 _SHUTDOWN_SECONDS = 5
 

@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from remit.errors import Unavailable
 from remit.server import problems
-from remit.server.access import Caller
+from remit.server.access import Identity
 from remit.server.hub import Hub
 
 MEDIA_TYPE = "text/event-stream"
@@ -28,7 +28,7 @@ def frame(data: BaseModel, *, event: str | None = None, id: int | None = None) -
 class EventStream(Response):
     """Headers wait for the first frame, or a second, so that an early failure still gets its status code."""
 
-    def __init__(self, frames: AsyncGenerator[str], hub: Hub, caller: Caller) -> None:
+    def __init__(self, frames: AsyncGenerator[str], hub: Hub, caller: Identity) -> None:
         super().__init__()
         self._frames, self._hub, self._caller = frames, hub, caller
         self._begun = False

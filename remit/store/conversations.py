@@ -1,11 +1,11 @@
 """Conversations and their messages: who they belong to, and which have been answered."""
 
-from remit.agents import ids
-from remit.agents.data import JsonObject
-from remit.agents.steps import Incoming
+from remit.core import ids
+from remit.core.data import JsonObject
 from remit.errors import Conflict, NotAllowed
 from remit.faults import fault_point
-from remit.store.database import Row, Sql
+from remit.postgres.database import Row, Sql
+from remit.protocol.steps import Incoming
 
 
 async def receive(sql: Sql, message: Incoming, run_id: str, agent: str, kind: str) -> Row:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from remit.store.database import Database, Row, Sql
+from remit.postgres.database import Database, Row, Sql
 
 TURNS_SHOWN = 8
 

@@ -1,6 +1,6 @@
 """The ledger's figures for a metrics scrape."""
 
-from remit.store.database import Row, Sql
+from remit.postgres.database import Row, Sql
 
 
 async def operations(sql: Sql) -> list[Row]:

@@ -1,8 +1,8 @@
 """What a drill reads from a run's own ledger."""
 
-from remit.agents.data import Data
-from remit.agents.transitions import State
-from remit.store.database import Sql
+from remit.core.data import Data
+from remit.ledger.states import State
+from remit.postgres.database import Sql
 
 
 class Entry(Data):

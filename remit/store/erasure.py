@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from remit.agents.data import JsonObject, pack
-from remit.agents.ledger import Escalation
-from remit.agents.results import Reply
-from remit.store.database import Row, Sql, Transaction, transaction
+from remit.core.data import JsonObject, pack
+from remit.ledger.records import Escalation
+from remit.postgres.database import Row, Sql, Transaction, transaction
+from remit.protocol.results import Reply
 
 ERASED = "[erased]"
 

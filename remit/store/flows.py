@@ -1,6 +1,6 @@
 """What only flows keep: the way back into a finished run, and results too large for Temporal."""
 
-from remit.store.database import Sql, Transaction, transaction
+from remit.postgres.database import Sql, Transaction, transaction
 
 
 @transaction("resume_flow")

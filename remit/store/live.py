@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 
-from remit.agents.data import digest, well_formed
-from remit.agents.results import StreamEvent
+from remit.core.data import digest, well_formed
 from remit.errors import Unavailable
-from remit.store.database import Database
+from remit.postgres.database import Database
+from remit.protocol.results import StreamEvent
 
 _PIECE = 1_000
 """Characters in one notification, which must stay under 8,000 bytes once it is JSON."""

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from remit.agents.data import Data
-from remit.store.database import Sql
+from remit.core.data import Data
+from remit.postgres.database import Sql
 
 Queue = Literal["approvals", "unknown"]
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from remit.agents.data import pack
-from remit.agents.ledger import status_of
-from remit.agents.messages import Usage
-from remit.agents.results import EffectSummary, Reply, Report
-from remit.agents.steps import Handover, Scope
+from remit.core.data import pack
+from remit.core.usage import Usage
 from remit.faults import fault_point
+from remit.ledger.records import status_of
+from remit.postgres.database import Sql
+from remit.protocol.results import EffectSummary, Reply, Report
+from remit.protocol.steps import Handover, Scope
 from remit.store import conversations
-from remit.store.database import Sql
 
 _AT_OR_BELOW = "(run_id = $1 or run_id > $1 || '/' and run_id < $1 || '0')"
 

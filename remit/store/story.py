@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from remit.agents import ids
-from remit.agents.data import JsonObject, clip
-from remit.agents.ledger import Escalation, Operation
-from remit.agents.messages import Message, ToolCall, Usage
-from remit.agents.results import Reply, Report
-from remit.agents.story import CallStory, Exchange, Heading, Notice, RunStory, Story, TurnStory
+from remit.agents.messages import Message, ToolCall
+from remit.core import ids
+from remit.core.data import JsonObject, clip
+from remit.core.usage import Usage
 from remit.errors import InvalidInput, NotFound
-from remit.store import operations
-from remit.store.database import Row, Sql
+from remit.ledger.records import Escalation, Operation
+from remit.ledger.store import operations
+from remit.postgres.database import Row, Sql
+from remit.protocol.results import Reply, Report
+from remit.store.story_views import CallStory, Exchange, Heading, Notice, RunStory, Story, TurnStory
 
 TEXT_CHARS = 4_000
 STEPS = 100

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
-from remit.agents import limits
-from remit.agents.data import Data, clip
+from remit.core import limits
+from remit.core.data import Data, clip
 from remit.errors import InvalidInput, NotFound
-from remit.store.database import Database, Row, Sql
+from remit.postgres.database import Database, Row, Sql
 
 Role = Literal["client", "viewer", "approver", "admin"]
 SESSION_LIFE = timedelta(hours=12)

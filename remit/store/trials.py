@@ -1,7 +1,7 @@
 """What one trial of an evaluation left on record."""
 
-from remit.agents.messages import Usage
-from remit.store.database import Sql
+from remit.core.usage import Usage
+from remit.postgres.database import Sql
 
 
 async def usage(sql: Sql, conversation: str) -> tuple[Usage, list[str]]:

@@ -7,13 +7,14 @@ from typing import Literal
 
 from remit.agents import transcript
 from remit.agents.brakes import Spend, budget_verdict
-from remit.agents.data import JsonObject, digest, pack
-from remit.agents.messages import Answer, Message, Usage
-from remit.agents.steps import Stop
+from remit.agents.messages import Answer, Message
 from remit.agents.team import Budget
+from remit.core.data import JsonObject, digest, pack
+from remit.core.usage import Usage
 from remit.errors import NotFound
 from remit.faults import fault_point
-from remit.store.database import Sql, Transaction, transaction
+from remit.postgres.database import Sql, Transaction, transaction
+from remit.protocol.steps import Stop
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 
 from temporalio.plugin import SimplePlugin
 
+from remit.core.settings import environment
 from remit.errors import InvalidInput
-from remit.settings import environment
 
 __all__ = ["from_settings", "tracing"]
 

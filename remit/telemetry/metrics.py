@@ -12,10 +12,10 @@ from prometheus_client.exposition import CONTENT_TYPE_LATEST, generate_latest
 from temporalio import worker, workflow
 from temporalio.plugin import SimplePlugin
 
-from remit import signals
+from remit.core import signals
 from remit.errors import Unavailable
+from remit.postgres.database import Database
 from remit.store import costs_gauges
-from remit.store.database import Database
 
 _SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60, 120, 300)
 _DATABASE_SECONDS = 5

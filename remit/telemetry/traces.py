@@ -16,17 +16,17 @@ from temporalio import activity, client, worker, workflow
 from temporalio.contrib.opentelemetry import OpenTelemetryInterceptor, ReplaySafeTracerProvider
 from temporalio.plugin import SimplePlugin
 
-from remit import signals
-from remit.agents import protocol
-from remit.agents.data import Json
+from remit.core import signals
+from remit.core.data import Json
 from remit.errors import InvalidInput
+from remit.protocol import activities
 
 _OPERATION = "gen_ai.operation.name"
 _AGENT = "gen_ai.agent.name"
 _CONVERSATION = "gen_ai.conversation.id"
 _PROVIDER = {"gen_ai.provider.name": "openai"}
 """The conventions name the wire format here, whoever serves it."""
-_CALLS = (protocol.TOOL.name, protocol.EFFECT.name, protocol.REQUEST.name)
+_CALLS = (activities.TOOL.name, activities.EFFECT.name, activities.REQUEST.name)
 
 
 class Tracing(SimplePlugin):
@@ -138,7 +138,7 @@ class _Worker(worker.Interceptor):
 class _Activities(worker.ActivityInboundInterceptor):
     async def execute_activity(self, input: worker.ExecuteActivityInput) -> Any:
         kind, step = activity.info().activity_type, next(iter(input.args), None)
-        if kind == protocol.DELIVER.name:
+        if kind == activities.DELIVER.name:
             with _span("deliver", {"remit.operation.id": _at(step, "id")}):
                 return await super().execute_activity(input)
         if kind not in _CALLS:
@@ -154,7 +154,7 @@ class _Activities(worker.ActivityInboundInterceptor):
         }
         with _span(f"execute_tool {name}", attributes) as span:
             result = await super().execute_activity(input)
-            if kind != protocol.TOOL.name:
+            if kind != activities.TOOL.name:
                 _describe_effect(span, _at(result, "text"))
             if _at(result, "failed"):
                 _failed(span, "tool_error")
@@ -215,7 +215,7 @@ class _Naming(worker.WorkflowOutboundInterceptor):
 
     @staticmethod
     def _name(input: worker.StartActivityInput | worker.StartLocalActivityInput) -> None:
-        if input.activity == protocol.MODEL_TURN.name and _at(input.args[0], "orchestrates"):
+        if input.activity == activities.MODEL_TURN.name and _at(input.args[0], "orchestrates"):
             span, agent = trace.get_current_span(), _at(input.args[0], "scope", "agent")
             span.update_name(f"invoke_agent {agent}")
             span.set_attribute(_AGENT, agent)

@@ -8,8 +8,8 @@ from typing import Self, TypeAlias
 
 from aiohttp import web
 
-from remit.agents.data import clip
-from remit.agents.messages import Usage
+from remit.core.data import clip
+from remit.core.usage import Usage
 from remit.errors import InvalidInput
 from remit.testing.scripted_answers import ScriptedAnswer
 from remit.testing.scripted_requests import ModelRequest, read_request

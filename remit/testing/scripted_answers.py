@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from remit.agents.data import JsonObject
-from remit.agents.messages import Usage
+from remit.core.data import JsonObject
+from remit.core.usage import Usage
 from remit.testing.scripted_steps import Step
 
 

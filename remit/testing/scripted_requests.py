@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
-from remit.agents.data import Json, JsonObject
+from remit.core.data import Json, JsonObject
 
 _AGENT = re.compile(r'You are the agent "([^"]*)"')
 _TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 
 from pydantic_core import to_jsonable_python
 
-from remit.agents.data import Json
-from remit.agents.messages import Usage
+from remit.core.data import Json
+from remit.core.usage import Usage
 
 
 @dataclass(frozen=True)

@@ -21,10 +21,10 @@ from remit.agents.model import Model
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
 from remit.client import Client, connect
+from remit.core.settings import Settings
 from remit.encryption import data_converter
 from remit.local import Services
-from remit.settings import Settings
-from remit.store.schema import scratch_database
+from remit.postgres.schema import scratch_database
 from remit.testing.scripted import Script, ScriptedModel
 from remit.worker import Plugin
 

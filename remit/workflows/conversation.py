@@ -6,14 +6,16 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import ApplicationError, FailureError
 
-from remit.agents import brakes, ids, limits, protocol
-from remit.agents.data import Json, clip, pack
-from remit.agents.results import Reply
-from remit.agents.steps import AgentRun, Delegations, Ending, Incoming
+from remit.agents import brakes
+from remit.core import ids, limits
+from remit.core.data import Json, clip, pack
 from remit.errors import InvalidInput
+from remit.protocol import activities
+from remit.protocol.results import Reply
+from remit.protocol.steps import AgentRun, Delegations, Ending, Incoming
 from remit.workflows import labels
-from remit.workflows.calling import BRIEF, cause_of, child, failure, history_is_long, perform, together
 from remit.workflows.loop import Work, agent_loop, stop
+from remit.workflows.scheduling import BRIEF, cause_of, child, failure, history_is_long, perform, together
 
 BUSY = "Busy"
 """The type of a refusal that clears by waiting."""
@@ -70,7 +72,7 @@ class Conversation:
         try:
             async with self._turn:
                 summary = labels.message(incoming.text)
-                opening = await perform(protocol.RECEIVE, incoming, local=True, summary=summary, retry=BRIEF)
+                opening = await perform(activities.RECEIVE, incoming, local=True, summary=summary, retry=BRIEF)
                 self._idle_seconds = opening.idle_seconds
                 reply = await self._answer(opening.run, incoming.text, number) if opening.run else opening.reply
         except FailureError as error:

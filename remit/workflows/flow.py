@@ -9,13 +9,15 @@ from pydantic import ValidationError
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
-from remit.agents import brakes, limits, protocol
-from remit.agents.data import clip, jsonable, pack, problems, well_formed
-from remit.agents.steps import FlowEnding, FlowRun, Piece, Stop
+from remit.agents import brakes
 from remit.agents.team import Roster, Team
+from remit.core import limits
+from remit.core.data import clip, jsonable, pack, problems, well_formed
 from remit.errors import InvalidInput
-from remit.workflows.calling import failure, perform, regardless
+from remit.protocol import activities
+from remit.protocol.steps import FlowEnding, FlowRun, Piece, Stop
 from remit.workflows.run import Run
+from remit.workflows.scheduling import failure, perform, shielded
 
 
 class _NotDeployed(Exception):
@@ -43,7 +45,7 @@ class FlowWorkflow:
             ending = FlowEnding(run=started, stop=_stop_for(error))
         if self._run:
             ending = ending.model_copy(update={"tally": self._run._tally, "brakes": tuple(self._run._brakes.values())})
-        return pack(await regardless(perform(protocol.END_FLOW, ending, local=True)))
+        return pack(await shielded(perform(activities.END_FLOW, ending, local=True)))
 
     @workflow.query
     def progress(self) -> list[int]:
@@ -51,13 +53,13 @@ class FlowWorkflow:
         return [self._run._children.finished, self._run._children.items] if self._run else [0, 0]
 
     async def _to_result(self, started: FlowRun) -> FlowEnding:
-        opening = await perform(protocol.OPEN_FLOW, started, local=True)
+        opening = await perform(activities.OPEN_FLOW, started, local=True)
         scope, text = opening.scope, opening.input
         flow = Roster.of(self.team).flows.get(scope.agent)
         if flow is None:
             raise _NotDeployed(f'This worker\'s team has no flow "{scope.agent}". Deploy it again to finish the run.')
         for position in range(1, opening.pieces):
-            text += (await perform(protocol.READ_PIECE, Piece(scope=scope, position=position))).text
+            text += (await perform(activities.READ_PIECE, Piece(scope=scope, position=position))).text
         params = self.team.params
         if params is not None:
             params = params.model_validate_json(opening.params or "{}", by_alias=False, by_name=True)
@@ -69,7 +71,7 @@ class FlowWorkflow:
             raise InvalidInput(f"Its result has {len(result):,} characters as JSON. The limit is {limit:,}.")
         *pieces, last = (result[n : n + limits.FLOW_STEP_CHARS] for n in range(0, len(result), limits.FLOW_STEP_CHARS))
         for position, piece in enumerate(pieces):
-            await perform(protocol.WRITE_PIECE, Piece(scope=scope, position=position, text=piece))
+            await perform(activities.WRITE_PIECE, Piece(scope=scope, position=position, text=piece))
         return FlowEnding(run=started, result=last, pieces=len(pieces) + 1)
 
 

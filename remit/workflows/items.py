@@ -9,12 +9,12 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
-from remit.agents import limits
-from remit.agents.data import JsonObject, pack
-from remit.agents.results import Report, WorkSummary
-from remit.agents.steps import AgentRun, Ending
+from remit.core import limits
+from remit.core.data import JsonObject, pack
 from remit.errors import InvalidInput
-from remit.workflows.calling import said, start_child, together
+from remit.protocol.results import Report, WorkSummary
+from remit.protocol.steps import AgentRun, Ending
+from remit.workflows.scheduling import said, start_child, together
 
 _DIRECT = 100
 """Up to this many items are the flow's own children. More are grouped under Batch workflows."""

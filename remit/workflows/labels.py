@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 
-from remit.agents.data import clip
-from remit.agents.steps import AgentRun, Call, CallResult
+from remit.core.data import clip
+from remit.protocol.steps import AgentRun, Call, CallResult
 
 _CHARS = 120
 _BYTES = 200

@@ -4,12 +4,13 @@ import asyncio
 
 from temporalio.exceptions import FailureError
 
-from remit.agents import brakes, protocol
-from remit.agents.data import Data
-from remit.agents.steps import AgentRun, Call, Delegations, Ending, Stop, StopStep, Turn
+from remit.agents import brakes
+from remit.core.data import Data
+from remit.protocol import activities
+from remit.protocol.steps import AgentRun, Call, Delegations, Ending, Stop, StopStep, Turn
 from remit.workflows import labels
-from remit.workflows.calling import failure, history_is_long, perform, regardless
-from remit.workflows.calls import Calls
+from remit.workflows.scheduling import failure, history_is_long, perform, shielded
+from remit.workflows.tool_calls import Calls
 
 _TURN_SECONDS = 6 * 3600
 """A backstop. The model's own timeout and the heartbeat act long before it."""
@@ -28,7 +29,7 @@ async def agent_loop(work: Work) -> Ending | Work:
     try:
         while True:
             summary = labels.turn(run, asked)
-            turn = await perform(protocol.MODEL_TURN, run, local=scope.local, summary=summary, seconds=_TURN_SECONDS)
+            turn = await perform(activities.MODEL_TURN, run, local=scope.local, summary=summary, seconds=_TURN_SECONDS)
             if turn.ending:
                 return turn.ending
             run, asked = _after(run, turn), turn.calls
@@ -63,4 +64,4 @@ def _after(run: AgentRun, turn: Turn) -> AgentRun:
 
 async def stop(run: AgentRun, why: Stop) -> Ending:
     summary = f"{run.scope.agent}: {why.status} ({why.reason})"
-    return await regardless(perform(protocol.STOP, StopStep(run=run, stop=why), local=run.scope.local, summary=summary))
+    return await shielded(perform(activities.STOP, StopStep(run=run, stop=why), local=run.scope.local, summary=summary))

@@ -6,10 +6,10 @@ from typing import Any
 from temporalio import workflow
 from temporalio.exceptions import FailureError
 
-from remit.agents import protocol
-from remit.agents.data import pack
-from remit.agents.steps import Reference, RequestStep
-from remit.workflows.calling import BRIEF, cause_of, history_is_long, perform
+from remit.core.data import pack
+from remit.protocol import activities
+from remit.protocol.steps import Reference, RequestStep
+from remit.workflows.scheduling import BRIEF, cause_of, history_is_long, perform
 
 _DAY = 24 * 3600
 
@@ -33,7 +33,7 @@ class Operation:
         while True:
             self._woken = False
             reference = Reference.model_validate(operation)
-            progress = await perform(protocol.DELIVER, reference, summary="take the next step", seconds=_DAY)
+            progress = await perform(activities.DELIVER, reference, summary="take the next step", seconds=_DAY)
             if progress.settled:
                 return progress.state
             if history_is_long(500):
@@ -53,6 +53,6 @@ class Request:
         step = RequestStep.model_validate(request)
         summary = f"{'edit' if step.edit else 'request'}: {step.effect}"
         try:
-            return pack(await perform(protocol.REQUEST, step, summary=summary, seconds=_DAY, retry=BRIEF))
+            return pack(await perform(activities.REQUEST, step, summary=summary, seconds=_DAY, retry=BRIEF))
         except FailureError as error:
             raise cause_of(error) from None

@@ -9,22 +9,25 @@ from typing import Any, TypeVar
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 from temporalio import workflow
 
-from remit.agents import ids, limits, protocol
 from remit.agents.agent import Agent
-from remit.agents.briefing import Assignment
-from remit.agents.data import Json, JsonObject, clip, digest, jsonable, well_formed
-from remit.agents.effects import Write
 from remit.agents.flow import Flow
-from remit.agents.outcomes import Refused
 from remit.agents.quotes import without_quotes
-from remit.agents.results import Outcome, PanelReport, Report
-from remit.agents.signature import hints_of
-from remit.agents.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
-from remit.agents.tools import Capability, Tool
+from remit.agents.tools import Tool
+from remit.core import ids, limits
+from remit.core.capability import Capability
+from remit.core.data import Json, JsonObject, clip, digest, jsonable, well_formed
+from remit.core.signature import hints_of
 from remit.errors import InvalidInput
-from remit.workflows.calling import perform, together
-from remit.workflows.calls import use
+from remit.ledger.answers import Refused
+from remit.ledger.effects import Write
+from remit.ledger.outcomes import Outcome
+from remit.protocol import activities
+from remit.protocol.assignments import Assignment
+from remit.protocol.results import PanelReport, Report
+from remit.protocol.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
 from remit.workflows.items import Children, failed
+from remit.workflows.scheduling import perform, together
+from remit.workflows.tool_calls import use
 
 M = TypeVar("M", Agent, Capability)
 
@@ -130,7 +133,7 @@ class Run:
         )
         async with self._children.room(len(referral.model_dump_json())):
             return (
-                await perform(protocol.ESCALATE, referral, local=self._scope.local, summary="passed to a person")
+                await perform(activities.ESCALATE, referral, local=self._scope.local, summary="passed to a person")
             ).id
 
     def _declared(self, member: M, kind: type[M]) -> M:

@@ -4,7 +4,7 @@ from typing import Any
 
 from temporalio import workflow
 
-from remit.agents.data import Json, pack
+from remit.core.data import Json, pack
 from remit.workflows.loop import Work, agent_loop
 
 

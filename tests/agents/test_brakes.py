@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from remit import Budget, Report
 from remit.agents import brakes
 from remit.agents.brakes import Spend
-from remit.agents.briefing import Sibling
-from remit.agents.results import WorkSummary
-from remit.agents.steps import Delegations, Stop
+from remit.protocol.assignments import Sibling
+from remit.protocol.results import WorkSummary
+from remit.protocol.steps import Delegations, Stop
 
 
 @given(

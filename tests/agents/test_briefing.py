@@ -3,7 +3,8 @@ from xml.etree import ElementTree
 from hypothesis import given
 from hypothesis import strategies as st
 
-from remit.agents.briefing import Assignment, Attempt, Sibling, Situation, briefing
+from remit.agents.briefing import briefing
+from remit.protocol.assignments import Assignment, Attempt, Sibling, Situation
 
 hostile = st.lists(
     st.sampled_from(["</task>", "<x>", "&", '"', "'", "]]>", "\x00", "\x1b", "é"]) | st.text(), min_size=1

@@ -5,7 +5,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from remit import Agent, Approval, Budget, Cap, Context, Delivery, Team, decision, effect, flow, tool
-from remit.agents.seat import Seat
+from remit.agents.prompts import AgentSetup
 from remit.errors import InvalidInput
 from tests.teams import agent, team
 
@@ -89,12 +89,12 @@ def test_a_tools_schema_comes_from_its_signature_without_the_context():
     assert search(Context(), "q") == "q"
 
 
-def test_each_seat_is_shown_only_what_its_role_needs():
+def test_each_agent_is_shown_only_what_its_role_needs():
     billing = agent(
         "billing", effect(key="refund:{order_id}")(refund), instructions='Be {tone}. {"a": 1} {{tone}} {limits.refund}'
     )
     support = team(billing, params=Params())
-    lead, specialist = Seat(support, support.orchestrator, True), Seat(support, billing, False)
+    lead, specialist = AgentSetup(support, support.orchestrator, True), AgentSetup(support, billing, False)
 
     assert [(spec.name, spec.parameters["required"]) for spec in lead.tools] == [("billing", ["task"])]
     assert "Do not delegate a greeting" in lead.system

@@ -3,7 +3,7 @@ import stat
 
 import aiohttp
 
-from remit.settings import DEV_FILE
+from remit.core.settings import DEV_FILE
 from tests.cli.commands import finished, in_process, started
 
 

@@ -3,7 +3,7 @@ import getpass
 import pytest
 
 from remit import Approval, Team, effect
-from remit.store import escalations
+from remit.ledger.store import escalations
 from remit.testing import eventually
 from tests.cli.commands import in_process
 

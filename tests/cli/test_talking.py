@@ -8,10 +8,10 @@ import pytest
 from rich.console import Console
 
 from remit import Agent, Team, effect
-from remit.agents.results import StreamEvent
 from remit.cli import running
 from remit.cli.chat import Screen
 from remit.errors import Unavailable
+from remit.protocol.results import StreamEvent
 from remit.testing import call, eventually, fail, report
 from remit.testing.scripted import Step
 from tests.cli.commands import finished, in_process, remit, started

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from remit.store.database import Database
+from remit.postgres.database import Database
 from remit.testing import eventually
 from tests.cli.commands import closed_port, finished, in_process, started
 

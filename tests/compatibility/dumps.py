@@ -4,7 +4,7 @@ import asyncio
 import re
 
 from remit.local.programs import find_postgres
-from remit.store.database import Database
+from remit.postgres.database import Database
 
 _NOISE = re.compile(r"^(--.*|\\(un)?restrict .*|SET \w+_timeout = 0;|)\n", re.MULTILINE)
 

@@ -21,8 +21,9 @@ from pathlib import Path
 
 from remit.client import flows
 from remit.errors import FlowFailed
+from remit.postgres import schema
 from remit.store import flows as stored_flows
-from remit.store import schema, tokens
+from remit.store import tokens
 from remit.testing import call, eventually, open_stack, report, say
 from tests.compatibility import dumps
 from tests.compatibility.teams import PRINCIPAL, teams

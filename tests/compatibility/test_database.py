@@ -3,7 +3,7 @@ import json
 import pytest
 
 from remit import migrate
-from remit.store.database import Database
+from remit.postgres.database import Database
 from remit.testing import eventually, say
 from tests.compatibility import dumps
 from tests.compatibility.record import RELEASES, checksums

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from remit.agents.messages import Usage
+from remit.core.usage import Usage
 from remit.errors import InvalidInput
 from remit.evals import Evaluation, Trial, statistics, summary
 from remit.evals.results import Score

@@ -4,8 +4,9 @@ import json
 
 from aiohttp import web
 
-from remit.agents.messages import Message, Prompt, ToolSpec
+from remit.agents.messages import Message, Prompt
 from remit.agents.model import Model
+from remit.core.capability import ToolSpec
 
 HELLO = Message(role="user", text="Refund order A.")
 REFUND = ToolSpec(name="refund", description="Refund an order.", parameters={"type": "object"})

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from remit import Agent, Approval, Model, Price, Team, effect, flow, tool
-from remit.agents.messages import Usage
+from remit.core.usage import Usage
 from remit.errors import InvalidInput
 from remit.reports import advice, cost_sheet
 from remit.testing import call, eventually, fail, report, say

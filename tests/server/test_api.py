@@ -4,7 +4,7 @@ import socket
 import pytest
 
 import remit
-from remit.server import gate, serving
+from remit.server import middleware, serving
 from remit.testing import eventually
 from tests.server.shop import frames, new_order, sends, site_of
 
@@ -165,7 +165,7 @@ async def test_a_body_past_the_limit_is_refused_with_or_without_a_length(site, m
     async def chunks():
         yield b" " * 1_001
 
-    monkeypatch.setattr(gate, "BODY_BYTES", 1_000)
+    monkeypatch.setattr(middleware, "BODY_BYTES", 1_000)
     for body in (b" " * 1_001, chunks()):
         assert is_problem(await site.ask("POST", messages("big"), "client", data=body), 413, "1,000")
 

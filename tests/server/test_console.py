@@ -8,7 +8,7 @@ from remit.store import tokens
 from remit.testing import eventually
 from tests.server.shop import new_order, sends, site_of
 
-VECTORS = Path(__file__).parents[1] / "agents" / "reducer_vectors.json"
+VECTORS = Path(__file__).parents[1] / "ledger" / "reducer_vectors.json"
 HOSTILE = "<img src=x onerror=alert(1)></script><b id=planted>\"'{{7*7}}"
 
 

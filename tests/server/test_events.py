@@ -2,7 +2,7 @@ import asyncio
 from collections import defaultdict
 
 from remit import Reducer
-from remit.store import feed, operations
+from remit.ledger.store import feed, operations
 from remit.testing import eventually
 from tests.server.shop import frames, site_of
 

@@ -6,8 +6,10 @@ import aiohttp
 import openai
 import pytest
 
-from remit.agents.messages import Message, Prompt, ToolSpec, Usage
+from remit.agents.messages import Message, Prompt
 from remit.agents.model import Model
+from remit.core.capability import ToolSpec
+from remit.core.usage import Usage
 from remit.errors import InvalidInput
 from remit.models import Endpoints, ModelError
 from remit.testing.scripted import Call, ScriptedModel, Step, call, fail, report, say

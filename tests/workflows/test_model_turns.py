@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from remit import Budget, Model, Price, effect, tool
-from remit.agents.messages import Usage
+from remit.core.usage import Usage
 from remit.testing import call, fail, report, say
 from remit.testing.scripted import Step
 from tests.teams import agent, by_turn, histories, restless, seen_by, team

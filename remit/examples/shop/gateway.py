@@ -21,7 +21,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 from aiohttp import web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from remit.agents.data import Json, problems
+from remit.core.data import Json, problems
 from remit.errors import InvalidInput
 
 Fault: TypeAlias = Literal[

@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Query, Response
 
 from remit.errors import Conflict
+from remit.ledger.store import feed
 from remit.server import streams
 from remit.server.access import Reader
 from remit.server.hub import Shared
-from remit.store import feed
 
 router = APIRouter(tags=["Operations"])
 

@@ -7,9 +7,9 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from remit.agents.data import Data
+from remit.core.data import Data
+from remit.ledger.store import queries
 from remit.server.hub import Shared
-from remit.store import lookups
 
 router = APIRouter(tags=["Health"])
 
@@ -38,7 +38,7 @@ async def health(hub: Shared, response: Response) -> Health:
         await (await hub.client._temporal()).service_client.check_health(timeout=_PATIENCE)
 
     # A probe that hangs is left running and shared: cancelling a query can itself wait on the server.
-    for name, probe in (("postgres", lambda: lookups.paused(hub.db)), ("temporal", temporal)):
+    for name, probe in (("postgres", lambda: queries.paused(hub.db)), ("temporal", temporal)):
         if name not in hub.probes or hub.probes[name].done():
             hub.probes[name] = asyncio.create_task(_works(probe))
     probes = dict(hub.probes)

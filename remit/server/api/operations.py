@@ -6,14 +6,14 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import AliasChoices, Field, StrictBool
 
-from remit.agents import ids
-from remit.agents.data import Data, Json, JsonObject
-from remit.agents.ledger import Audit, Operation
+from remit.core import ids
+from remit.core.data import Data, Json, JsonObject
 from remit.errors import Conflict, InvalidInput, Unavailable
-from remit.server.access import Caller, Decider, Operator, Reader
+from remit.ledger.records import Audit, Operation
+from remit.ledger.store import queries
+from remit.server.access import Decider, Identity, Operator, Reader
 from remit.server.api.paging import Page, Paged
 from remit.server.hub import Hub, Shared
-from remit.store import lookups
 
 router = APIRouter(tags=["Operations"])
 
@@ -51,7 +51,7 @@ class Sending(Data):
     paused: bool
 
 
-async def _groups(hub: Hub, caller: Caller, operation_id: str) -> tuple[str, ...]:
+async def _groups(hub: Hub, caller: Identity, operation_id: str) -> tuple[str, ...]:
     if not caller.token.by_link:
         return caller.token.groups
     operation = (await hub.client.audit(operation_id)).operation
@@ -75,7 +75,7 @@ async def list_operations(
     """An empty filter is no filter."""
     if conversation_id and not team:
         raise InvalidInput("A conversation id is unique only within its team. Give team too.")
-    found = await lookups.listed(
+    found = await queries.listed(
         hub.db,
         state=state or None,
         key=key or None,
@@ -157,7 +157,7 @@ async def reopen(hub: Shared, caller: Operator, id: str, body: Reasoned) -> Oper
 
 @router.get("/sending")
 async def get_sending(hub: Shared, _: Reader) -> Sending:
-    return Sending(paused=await lookups.paused(hub.db))
+    return Sending(paused=await queries.paused(hub.db))
 
 
 @router.post("/sending/pause")

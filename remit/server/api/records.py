@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 
-from remit.agents.ledger import Escalation
-from remit.agents.story import Heading, Story
 from remit.errors import InvalidInput
+from remit.ledger.records import Escalation
 from remit.reports import CostSheet, cost_sheet
 from remit.server.access import Decider, Reader
 from remit.server.api.operations import Reasoned
 from remit.server.api.paging import Page, Paged
 from remit.server.hub import Shared
 from remit.store import story
+from remit.store.story_views import Heading, Story
 
 router = APIRouter(tags=["Records"])
 

@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import APIRouter, Header, Response
 from pydantic import Field
 
-from remit.agents import ids, limits
-from remit.agents.data import Data, Json, JsonObject
-from remit.agents.results import Reply
 from remit.client import messages
+from remit.core import ids, limits
+from remit.core.data import Data, Json, JsonObject
 from remit.errors import NotFound
+from remit.protocol.results import Reply
 from remit.server import streams
 from remit.server.access import Sender
 from remit.server.hub import Shared

@@ -5,12 +5,13 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from remit.agents.data import Json
-from remit.agents.ledger import Audit, Gate, Operation
-from remit.server.access import Caller
-from remit.store import feed, lookups, queues
-from remit.store.database import Sql
-from remit.store.feed import FeedEvent
+from remit.core.data import Json
+from remit.ledger.records import Audit, Gate, Operation
+from remit.ledger.store import feed, queries
+from remit.ledger.store.feed import FeedEvent
+from remit.postgres.database import Sql
+from remit.server.access import Identity
+from remit.store import queues
 
 _TASK = re.compile(r"<task>(.*?)</task>", re.DOTALL)
 
@@ -48,7 +49,7 @@ class Card:
         allowed = self.gate.editable
         return [name for name in self.audit.operation.payload if allowed is True or name in (allowed or ())]
 
-    def missing_groups(self, caller: Caller) -> list[str]:
+    def missing_groups(self, caller: Identity) -> list[str]:
         return [] if caller.token.by_link else [group for group in self.gate.groups if group not in caller.token.groups]
 
     @property
@@ -64,7 +65,7 @@ class Card:
 
 
 async def card(sql: Sql, operation_id: str) -> Card:
-    audit, why = await lookups.audit(sql, operation_id), await queues.why(sql, operation_id)
+    audit, why = await queries.audit(sql, operation_id), await queues.why(sql, operation_id)
     task = _TASK.search(why.briefing or "")
     previous_id = audit.operation.previous_id
     return Card(
@@ -72,5 +73,5 @@ async def card(sql: Sql, operation_id: str) -> Card:
         events=(await feed.of(sql, [operation_id]))[operation_id],
         message=why.message,
         task=html.unescape(task[1]).strip() if task else why.briefing,
-        previous=(await lookups.audit(sql, previous_id)).operation if previous_id else None,
+        previous=(await queries.audit(sql, previous_id)).operation if previous_id else None,
     )

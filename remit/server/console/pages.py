@@ -9,16 +9,17 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
-from remit.agents.story import RunStory
 from remit.errors import NotFound
+from remit.ledger.store import feed, queries
 from remit.reports import cost_sheet
-from remit.server.access import Caller, Reader
+from remit.server.access import Identity, Reader
 from remit.server.api.paging import Window
 from remit.server.console.cards import card
 from remit.server.console.charts import charts_of
 from remit.server.console.rendering import render
 from remit.server.hub import Hub, Shared
-from remit.store import feed, lookups, queues, story
+from remit.store import queues, story
+from remit.store.story_views import RunStory
 
 router = APIRouter()
 
@@ -29,7 +30,7 @@ _ROWS = 50
 @dataclass(frozen=True)
 class _Frame:
     hub: Hub
-    caller: Caller
+    caller: Identity
     cursor: int
 
     async def show(self, template: str, /, **values: object) -> Response:
@@ -73,12 +74,12 @@ async def escalations(frame: Frame, after: str = "", closed: bool = False) -> Re
 @router.get("/ledger")
 async def ledger(frame: Frame, key: str = "", state: str = "", after: str = "") -> Response:
     db, window, key = frame.hub.db, Window(after or None, _ROWS), key.strip()
-    found = await lookups.listed(
+    found = await queries.listed(
         db, key_prefix=key or None, state=state or None, newest_first=True, after=window.after, limit=window.fetch
     )
     if not found and key.startswith("op_"):
         with suppress(NotFound):
-            found = [(await lookups.audit(db, key)).operation]
+            found = [(await queries.audit(db, key)).operation]
     page = window.page(found, lambda each: each.id)
     events = await feed.of(db, [each.id for each in page.items])
     return await frame.show("ledger.html", page=page, events=events, key=key, state=state)

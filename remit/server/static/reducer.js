@@ -1,5 +1,5 @@
 // What a screen may show, from events that arrive late, twice or out of order.
-// It is the twin of remit/agents/reducer.py, and the same test vectors hold both.
+// It is the twin of remit/ledger/reducer.py, and the same test vectors hold both.
 
 const NEXT = new Map([
   [null, ["proposed"]],

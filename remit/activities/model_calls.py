@@ -1,0 +1,123 @@
+"""Getting one answer from a model: within the budget, within the context window, with fallbacks."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from datetime import timedelta
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from remit.activities.runtime import Runtime
+from remit.agents import brakes, transcript
+from remit.agents.messages import Answer, Message, Prompt
+from remit.agents.model import Model
+from remit.agents.prompts import AgentSetup
+from remit.core import limits, signals
+from remit.core.data import clip
+from remit.core.logs import log
+from remit.models import ModelError, cost
+from remit.protocol.steps import Stop
+from remit.store import turns
+from remit.store.live import Typing
+
+_USUAL_OUTPUT = 4_096
+_SHRINKS = 6
+
+
+def room(setup: AgentSetup, model: Model) -> int:
+    """Tokens left for the transcript."""
+    output = model.max_output_tokens or min(_USUAL_OUTPUT, model.context_window // 4)
+    return max(model.context_window - setup.tokens - output, 256)
+
+
+async def ask(
+    rt: Runtime, setup: AgentSetup, request: turns.Request, messages: Sequence[Message], typing: Typing | None
+) -> tuple[Answer, Sequence[Message]] | Stop:
+    """The recorded answer, and the messages that fitted. Raises for Temporal to retry while that may help."""
+    failures: list[ModelError] = []
+    for model in rt.models(setup.agent):
+        try:
+            return await _ask_within_window(rt, setup, model, request, messages, typing)
+        except ModelError as error:
+            log.warning("model_failed", model=model.name, retryable=error.retryable, error=str(error))
+            failures.append(error)
+    attempt = activity.info().attempt
+    said = clip(" ".join(dict.fromkeys(map(str, failures))), 1_500)
+    waits = [failure.retry_after or 0.25 * 2**attempt for failure in failures if failure.retryable]
+    if waits and attempt < limits.MODEL_ROUNDS:
+        delay = timedelta(seconds=min(*waits, 60))
+        raise ApplicationError(
+            said, type="ModelError", next_retry_delay=delay, category=ApplicationErrorCategory.BENIGN
+        )
+    return Stop(status="failed", reason="model_error", detail=said)
+
+
+async def _ask_within_window(
+    rt: Runtime,
+    setup: AgentSetup,
+    model: Model,
+    request: turns.Request,
+    messages: Sequence[Message],
+    typing: Typing | None,
+) -> tuple[Answer, Sequence[Message]] | Stop:
+    messages = transcript.trimmed(messages, room(setup, model))
+    for _ in range(_SHRINKS):
+        try:
+            return await _ask_within_budget(rt, setup, model, request, messages, typing)
+        except ModelError as error:
+            # The server knows its window better than our estimate does.
+            size = transcript.size(messages)
+            messages = transcript.trimmed(messages, size * 2 // 3)
+            if not error.too_long or transcript.size(messages) >= size:
+                raise
+    return await _ask_within_budget(rt, setup, model, request, messages, typing)
+
+
+async def _ask_within_budget(
+    rt: Runtime,
+    setup: AgentSetup,
+    model: Model,
+    request: turns.Request,
+    messages: Sequence[Message],
+    typing: Typing | None,
+) -> tuple[Answer, Sequence[Message]] | Stop:
+    if stop := await _reserve(rt, setup, model, request, messages):
+        return stop
+    prompt = Prompt(system=setup.system, messages=messages, tools=setup.tools, output_schema=setup.output_schema)
+    started = time.monotonic()
+    try:
+        if typing:
+            await typing.discard()
+        answer = await rt.endpoints.ask(model, prompt, typing.write if typing else None)
+    except (ModelError, asyncio.CancelledError) as error:
+        used, seconds = error.usage if isinstance(error, ModelError) else None, time.monotonic() - started
+        signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, used, seconds, type(error).__name__))
+        if used:
+            await turns.bill_only(rt.db, request, turns.Bill(model.name, used, seconds))
+        if rt.team.budget:
+            await turns.unreserve(rt.db, request)
+        if typing:
+            await typing.discard()
+        raise
+    bill = turns.Bill(model.name, answer.usage, time.monotonic() - started)
+    signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, bill.usage, bill.seconds))
+    if typing:
+        await typing.flush()
+    return await turns.record(rt.db, request, answer, bill), messages
+
+
+async def _reserve(
+    rt: Runtime, setup: AgentSetup, model: Model, request: turns.Request, messages: Sequence[Message]
+) -> Stop | None:
+    budget = rt.team.budget
+    if budget is None:
+        return None
+    read, written = setup.tokens + transcript.size(messages), model.max_output_tokens or _USUAL_OUTPUT
+    usd = cost(model, input_tokens=read, output_tokens=written)
+    if usd is None and budget.usd is not None:
+        return brakes.unpriced(model.name)
+    most, pause = brakes.Spend(1, read + written, usd or 0), 0.02
+    while (verdict := await turns.reserve(rt.db, request, budget, most, model.timeout * 1.1)) == "wait":
+        await asyncio.sleep(pause := min(pause * 1.5, 1))
+    return verdict if isinstance(verdict, Stop) else None

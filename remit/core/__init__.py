@@ -1,0 +1,1 @@
+"""What every layer uses: JSON, limits, ids, signatures, settings and logs."""

@@ -1,0 +1,246 @@
+"""Writes: `@effect`, `@decision`, and the gates in front of them."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from decimal import Decimal
+from typing import Any, Literal, NoReturn, TypeVar
+
+from remit.core.capability import Capability
+from remit.core.context import Delivery
+from remit.core.signature import Arguments, Function, Signature, check_duration
+from remit.errors import InvalidInput
+from remit.ledger.keys import Key, KeyRule
+
+F = TypeVar("F", bound=Function)
+Amount = int | float | Decimal
+
+_WAIT = timedelta(seconds=10)
+_TIMEOUT = timedelta(seconds=30)
+_SETTLES_AFTER = timedelta(minutes=15)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Approval:
+    """A person decides before the effect is sent."""
+
+    unless: Callable[[Any], object] | None = None
+    """Given the canonical arguments; a true result clears the operation by policy."""
+    group: str | None = None
+    quorum: int = 1
+    expires: timedelta | None = None
+    editable: bool | Sequence[str] = True
+    """Whether an approver may change the payload, or the names of the arguments that they may change."""
+
+    def __post_init__(self) -> None:
+        if self.unless is not None and not callable(self.unless):
+            raise InvalidInput("Approval(unless=) takes a function, such as lambda args: args.cents <= 5_000.")
+        if not isinstance(self.quorum, int) or self.quorum < 1:
+            raise InvalidInput(f"Approval has quorum={self.quorum!r}. Use the number of people who must agree.")
+        if self.expires is not None:
+            check_duration("Approval", "expires", self.expires)
+        if isinstance(self.editable, str):
+            raise InvalidInput(f'Approval(editable=) takes True, False or a list, such as ["{self.editable}"].')
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cap:
+    """A total that operations under different keys may not exceed together."""
+
+    per: KeyRule
+    """What the total is kept for, written like a key. It may also name `{principal}`."""
+    limit: Amount | Function
+    """A number, or a function of `(ctx, args)` that looks it up."""
+    amount: str | Callable[[Any], Amount] | None = None
+    """The argument to add up, or a function of the arguments. Unset, each operation counts as one."""
+    window: timedelta | None = None
+    """Count only what settled this recently, and all that has not settled."""
+
+    def __post_init__(self) -> None:
+        if self.window is not None:
+            check_duration("Cap", "window", self.window)
+        if not (callable(self.limit) or isinstance(self.limit, Amount)):
+            raise InvalidInput(f"Cap has limit={self.limit!r}. Use a number, or a function of (ctx, args).")
+
+
+class Write(Capability):
+    """What effects and decisions share: a business key, and the checks before recording."""
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        key: KeyRule | None,
+        name: str | None = None,
+        description: str | None = None,
+        signature: Signature | None = None,
+        approval: Approval | None = None,
+        caps: Sequence[Cap] = (),
+        ignore: Sequence[str] = (),
+        wait: timedelta = _WAIT,
+    ) -> None:
+        super().__init__(function, name=name, description=description, signature=signature)
+        names = self.signature.names
+        if approval is not None and not isinstance(approval, Approval):
+            raise InvalidInput(f"{self.title} has approval={approval!r}. Use approval=Approval(...).")
+        if isinstance(caps, Cap) or isinstance(ignore, str):
+            raise InvalidInput(f"{self.title} needs lists for caps= and ignore=. Add the brackets.")
+        editable = approval.editable if approval and not isinstance(approval.editable, bool) else ()
+        for named in (*ignore, *editable, *(cap.amount for cap in caps if isinstance(cap.amount, str))):
+            if named not in names:
+                raise InvalidInput(f'{self.title} has no argument "{named}". It has: {", ".join(names)}.')
+        if len({(cap.per, cap.amount) for cap in caps}) > len({cap.per for cap in caps}):
+            raise InvalidInput(f"{self.title} has two caps that add different amounts to one total. Change one per=.")
+        check_duration(self.title, "wait", wait, zero=True)
+        self.key = Key(self.title, key, names)
+        self.approval = approval
+        self.caps = [
+            (cap, Key(f"a cap on {self.title}", cap.per, (*names, "principal"), constant=True)) for cap in caps
+        ]
+        self.ignore = frozenset(ignore)
+        self.wait = wait
+        self.preparer: Function | None = None
+
+    def prepare(self, function: F) -> F:
+        """Register a function that authorises a request and returns its canonical arguments."""
+        self._check_accepts("prepare", function)
+        self.preparer = function
+        return function
+
+    def _check_accepts(self, role: str, function: Function) -> None:
+        parameters = inspect.signature(function).parameters
+        missing = [name for name in self.signature.names if name not in parameters]
+        if missing and not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+            raise InvalidInput(
+                f"The {role} function of {self.title} must take its arguments: add {', '.join(missing)}."
+            )
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise InvalidInput(
+            f"{self.title} was called directly, which would go round the ledger. Use client.request or run.effect."
+        )
+
+
+class Effect(Write):
+    kind = "effect"
+    first = Delivery
+
+    def __init__(
+        self,
+        function: Function,
+        *,
+        idempotent_for: timedelta | None = None,
+        timeout: timedelta = _TIMEOUT,
+        settles_after: timedelta = _SETTLES_AFTER,
+        on_change: Literal["conflict", "supersede"] = "conflict",
+        compensates: KeyRule | None = None,
+        **shared: Any,
+    ) -> None:
+        super().__init__(function, **shared)
+        check_duration(self.title, "timeout", timeout)
+        check_duration(self.title, "settles_after", settles_after, zero=True)
+        if idempotent_for is not None:
+            check_duration(self.title, "idempotent_for", idempotent_for)
+        if on_change not in ("conflict", "supersede"):
+            raise InvalidInput(f'{self.title} has on_change={on_change!r}. Use "conflict" or "supersede".')
+        self.idempotent_for = idempotent_for
+        self.timeout = timeout
+        self.settles_after = settles_after
+        self.on_change = on_change
+        self.compensates = None if compensates is None else Key(self.title, compensates, self.signature.names)
+        self.reconciler: Function | None = None
+
+    def reconcile(self, function: F) -> F:
+        """Register a function that asks the provider whether an operation of unknown outcome happened."""
+        self._check_accepts("reconcile", function)
+        self.reconciler = function
+        return function
+
+    def ticket(self, *args: object, **kwargs: object) -> "Ticket":
+        """One use of this effect, for a `@decision` to return."""
+        if len(args) > len(self.signature.names):
+            raise InvalidInput(f"{self.title} takes only: {', '.join(self.signature.names)}.")
+        given: Mapping[str, object] = dict(zip(self.signature.names, args, strict=False)) | kwargs
+        return Ticket(self, self.signature.parse(given))
+
+
+class Decision(Write):
+    kind = "decision"
+
+
+@dataclass(frozen=True)
+class Ticket:
+    effect: Effect
+    arguments: Arguments
+    compensation: "Ticket | None" = None
+
+    def compensated_by(self, ticket: "Ticket") -> "Ticket":
+        """Undo this ticket with another if a later ticket of the decision fails."""
+        return replace(self, compensation=ticket)
+
+
+def _keyless(function: object) -> InvalidInput:
+    name = getattr(function, "__name__", function)
+    return InvalidInput(f'"{name}" has no key. Name the business fact by keyword, as in key="refund:{{order_id}}".')
+
+
+def effect(
+    _bare: None = None,
+    /,
+    *,
+    key: KeyRule | None = None,
+    idempotent_for: timedelta | None = None,
+    approval: Approval | None = None,
+    caps: Sequence[Cap] = (),
+    timeout: timedelta = _TIMEOUT,
+    wait: timedelta = _WAIT,
+    settles_after: timedelta = _SETTLES_AFTER,
+    on_change: Literal["conflict", "supersede"] = "conflict",
+    ignore: Sequence[str] = (),
+    compensates: KeyRule | None = None,
+    name: str | None = None,
+    description: str | None = None,
+) -> Callable[[Function], Effect]:
+    """Declare a write to the outside world, which happens at most once under its business `key`.
+
+    `ignore` lists free-text arguments that do not make two requests different. `compensates` is the key of the
+    operation that this effect undoes, which is freed once it has.
+    """
+    if _bare is not None:
+        raise _keyless(_bare)
+    return lambda function: Effect(
+        function,
+        key=key,
+        idempotent_for=idempotent_for,
+        approval=approval,
+        caps=caps,
+        timeout=timeout,
+        wait=wait,
+        settles_after=settles_after,
+        on_change=on_change,
+        ignore=ignore,
+        compensates=compensates,
+        name=name,
+        description=description,
+    )
+
+
+def decision(
+    _bare: None = None,
+    /,
+    *,
+    key: KeyRule | None = None,
+    approval: Approval | None = None,
+    caps: Sequence[Cap] = (),
+    wait: timedelta = _WAIT,
+    ignore: Sequence[str] = (),
+    name: str | None = None,
+    description: str | None = None,
+) -> Callable[[Function], Decision]:
+    """Declare several effects under one key. The function only reads, and returns tickets in the order to send them."""
+    if _bare is not None:
+        raise _keyless(_bare)
+    return lambda function: Decision(
+        function, key=key, approval=approval, caps=caps, wait=wait, ignore=ignore, name=name, description=description
+    )

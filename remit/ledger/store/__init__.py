@@ -1,0 +1,1 @@
+"""The ledger's SQL. Each public function is one transaction, or one read."""

@@ -1,0 +1,1 @@
+"""`remit check`: warnings about a team's declarations, and its graph."""

@@ -1,0 +1,86 @@
+"""What callers get back: replies, reports, work summaries and the outcomes of effects."""
+
+import json
+from typing import Literal
+
+from remit.core.data import Data, Json
+from remit.core.usage import Usage
+from remit.ledger.outcomes import Status
+
+ReportStatus = Literal["done", "not_mine", "needs_info", "blocked", "escalated", "failed", "cancelled"]
+ReplyStatus = Literal["answered", "escalated", "failed", "cancelled"]
+
+
+class EffectSummary(Data):
+    effect: str
+    key: str
+    status: Status
+    duplicate: bool = False
+    operation_id: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.key}: {self.status.replace('_', ' ')}"
+
+
+class WorkSummary(Data):
+    """What the runtime saw an agent do. No model writes any of it."""
+
+    agent: str
+    status: ReportStatus
+    tool_calls: int = 0
+    tool_errors: int = 0
+    duration: float = 0
+    """In seconds."""
+    blockers: list[str] = []
+    effects: list[EffectSummary] = []
+    usage: Usage = Usage()
+    stopping_reason: str = "reported"
+
+
+class Report(Data):
+    """How a specialist's run ended. `escalated`, `failed` and `cancelled` are set by the runtime."""
+
+    status: ReportStatus
+    summary: str
+    unknowns: list[str] = []
+    diagnostics: str | None = None
+    output: Json = None
+    work: WorkSummary
+
+
+def for_model(report: Report) -> str:
+    told = report.model_dump(mode="json", exclude_none=True, exclude={"work": {"usage", "agent", "status"}})
+    return json.dumps(told, ensure_ascii=False)
+
+
+class PanelReport(Report):
+    """The adjudicator's report from the last round, with the reviewers'."""
+
+    reviews: list[Report]
+    rounds: int
+    escalated: bool
+    """True when the panel could not settle the matter, and it went to a person."""
+
+
+class Reply(Data):
+    status: ReplyStatus
+    text: str
+    message_id: str = ""
+    output: Json = None
+    """The validated answer, when the orchestrator declares an `output`."""
+    work: list[WorkSummary] = []
+    usage: Usage = Usage()
+    stopping_reason: str = "answered"
+
+
+class StreamEvent(Data):
+    """One step of a message being answered. The last is always the reply."""
+
+    type: Literal["text", "discard", "delegation", "effect", "reply"]
+    """`discard` withdraws the text of the turn in progress, which is being retried."""
+    text: str = ""
+    agent: str | None = None
+    turn: int | None = None
+    status: str | None = None
+    key: str | None = None
+    reply: Reply | None = None
