@@ -19,6 +19,7 @@ from remit.faults import fault_point
 P = ParamSpec("P")
 T = TypeVar("T")
 Row: TypeAlias = asyncpg.Record
+UniqueViolation: TypeAlias = asyncpg.UniqueViolationError
 
 _UNREACHABLE = (
     OSError,
@@ -103,6 +104,12 @@ class Transaction(Sql):
 
     async def _run(self, method: str, query: str, arguments: tuple[object, ...]) -> Any:
         return await getattr(self._connection, method)(query, *_storable(arguments))
+
+    @asynccontextmanager
+    async def savepoint(self) -> AsyncIterator[None]:
+        """An exception undoes only what was done inside, and the transaction can go on."""
+        async with self._connection.transaction():
+            yield
 
 
 class Database(Sql):

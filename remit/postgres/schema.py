@@ -14,7 +14,7 @@ from remit.postgres.database import Database, Sql
 _LOCK = 0x72656D6974
 
 
-def _migrations() -> list[tuple[int, str, str]]:
+def migrations() -> list[tuple[int, str, str]]:
     found = (files("remit.postgres") / "migrations").iterdir()
     return sorted((int(f.name[:3]), f.name, f.read_text("utf-8")) for f in found if f.name.endswith(".sql"))
 
@@ -24,7 +24,7 @@ async def _version(sql: Sql) -> int:
     if not await sql.value("select true from pg_tables where schemaname = 'remit' and tablename = 'migrations'"):
         return 0
     version: int = await sql.value("select coalesce(max(version), 0) from remit.migrations")
-    if version > (known := _migrations()[-1][0]):
+    if version > (known := migrations()[-1][0]):
         raise Conflict(
             f"The database has schema version {version}, newer than this Remit knows ({known}). Upgrade Remit."
         )
@@ -45,7 +45,7 @@ async def migrate(db: Database) -> list[str]:
                 await tx.execute(
                     "create table remit.migrations (version integer primary key, at timestamptz not null default now())"
                 )
-            missing = [migration for migration in _migrations() if migration[0] > version]
+            missing = [migration for migration in migrations() if migration[0] > version]
             for number, name, text in missing:
                 await _apply(tx, name, text)
                 await tx.execute("insert into remit.migrations values ($1)", number)
@@ -65,7 +65,7 @@ async def _apply(sql: Sql, name: str, text: str) -> None:
 
 
 async def check(db: Database) -> None:
-    if await _version(db) < _migrations()[-1][0]:
+    if await _version(db) < migrations()[-1][0]:
         raise Unavailable("The database does not have this version of Remit's tables. Run `remit migrate`.")
 
 

@@ -34,7 +34,7 @@ _EACH_TYPE = 2
 
 
 def checksums():
-    return {name: hashlib.sha256(text.encode()).hexdigest() for _, name, text in schema._migrations()}
+    return {name: hashlib.sha256(text.encode()).hexdigest() for _, name, text in schema.migrations()}
 
 
 async def script(request):

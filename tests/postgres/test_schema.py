@@ -11,7 +11,7 @@ from remit.postgres.database import Database
 from remit.testing import eventually
 from tests.teams import team
 
-NAMES = [name for _, name, _ in schema._migrations()]
+NAMES = [name for _, name, _ in schema.migrations()]
 OUTSIDE = """select array(
     select n.nspname || '.' || name from (
         select relnamespace, relname from pg_class union all select pronamespace, proname from pg_proc
@@ -28,7 +28,7 @@ async def empty(remit_services):
 
 
 def test_migrations_are_numbered_without_gap_or_repeat():
-    assert [number for number, _, _ in schema._migrations()] == list(range(1, len(NAMES) + 1))
+    assert [number for number, _, _ in schema.migrations()] == list(range(1, len(NAMES) + 1))
 
 
 @pytest.mark.parametrize("isolation", ["read committed", "serializable"])
@@ -57,17 +57,17 @@ async def test_everything_is_in_the_schema_remit(remit_services, empty):
 
 
 async def test_a_migration_that_fails_leaves_nothing_behind(empty, monkeypatch):
-    known = schema._migrations()
-    monkeypatch.setattr(schema, "_migrations", lambda: [*known, (len(known) + 1, "broken.sql", "select 1 / 0")])
+    known = schema.migrations()
+    monkeypatch.setattr(schema, "migrations", lambda: [*known, (len(known) + 1, "broken.sql", "select 1 / 0")])
     with pytest.raises(Conflict, match=r"broken\.sql failed \(division by zero\)"):
         await migrate(empty.url)
     assert not await empty.value("select count(*) from pg_namespace where nspname = 'remit'")
 
 
 async def test_an_older_schema_is_brought_up_to_date(empty, monkeypatch):
-    known = schema._migrations()
+    known = schema.migrations()
     with monkeypatch.context() as patched:
-        patched.setattr(schema, "_migrations", lambda: known[:-1])
+        patched.setattr(schema, "migrations", lambda: known[:-1])
         await migrate(empty.url)
     with pytest.raises(Unavailable, match="remit migrate"):
         await schema.check(empty)
