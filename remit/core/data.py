@@ -11,6 +11,9 @@ from pydantic_core import to_jsonable_python
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
 
+DEPTH = 190
+"""How deep a value may nest. Pydantic reads 200 levels of JSON, and Remit's own records wrap a value in a few more."""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -1,6 +1,14 @@
 """Every stated limit, in one place. `docs/conversations.md` and `docs/flows.md` say what happens past each."""
 
-from remit.core.data import well_formed
+import dataclasses
+import json
+from collections import deque
+from collections.abc import Iterator, Mapping, Set
+from itertools import chain
+
+from pydantic import BaseModel
+
+from remit.core.data import DEPTH, well_formed
 from remit.errors import InvalidInput
 
 MESSAGE_CHARS = 100_000
@@ -42,6 +50,53 @@ def check_text(value: object) -> str:
     if len(value) > MESSAGE_CHARS:
         raise InvalidInput(f"The message has {len(value):,} characters. The limit is {MESSAGE_CHARS:,}: shorten it.")
     return well_formed(value)
+
+
+def check_size(what: str, value: object, chars: int) -> None:
+    """Refuse a value that is too deep, cyclic, or over `chars` characters as JSON. It stops as soon as it knows.
+
+    The count is exact for plain JSON. A date or the like counts as one character, and an iterator is left unread.
+    """
+    left = chars
+    unread: list[Iterator[object]] = [iter((value,))]
+    while unread:
+        for item in unread[-1]:
+            size, members = _measured(item, left)
+            if (left := left - size) < 0:
+                raise InvalidInput(f"The {what} would be over the limit of {chars:,} characters as JSON. Send less.")
+            if members is not None:
+                if len(unread) > DEPTH:
+                    raise InvalidInput(f"The {what} must not nest over {DEPTH} levels deep, or in a cycle. Flatten it.")
+                unread.append(members)
+                break
+        else:
+            unread.pop()
+
+
+_quoted = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def _measured(value: object, most: int) -> tuple[int, Iterator[object] | None]:
+    """The characters that a value adds by itself, and its members if it is a container."""
+    if isinstance(value, str):
+        return len(value if len(value) > most else _quoted(value)), None
+    if isinstance(value, int) and value.bit_length() > 10_000:
+        # Python refuses to write out a number this long.
+        return value.bit_length() * 3 // 10, None
+    if value is None or type(value) in (int, float, bool):
+        return len(repr(value)), None
+    if isinstance(value, list | tuple | deque | Set):
+        return max(2, 2 * len(value)), iter(value)
+    if isinstance(value, BaseModel):
+        left_out = {name for name, field in type(value).model_fields.items() if field.exclude}
+        value = {name: member for name, member in value.__dict__.items() if name not in left_out} | (
+            value.model_extra or {}
+        )
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return max(2, 4 * len(value)), chain.from_iterable(value.items())
+    return len(value) if isinstance(value, bytes | bytearray) else 1, None
 
 
 def bounded(text: str, limit: int = RESULT_CHARS) -> str:

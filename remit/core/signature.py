@@ -13,7 +13,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
 from remit.core.context import Context, Delivery
-from remit.core.data import Json, JsonObject, problems
+from remit.core.data import Json, JsonObject, clip, problems
 from remit.errors import InvalidInput
 
 Function = Callable[..., Any]
@@ -89,9 +89,11 @@ class Signature:
             # An alias, because a parameter may be called "json", "schema" or "model_config".
             fields[f"p{position}"] = (Annotated[hint, Field(alias=parameter.name)], default)
         self.names = tuple(parameter.name for parameter in parameters)
+        self.hints: Mapping[str, Any] = {name: hints.get(name, Any) for name in self.names}
+        """Each parameter's annotation, with its `Annotated` extras."""
         try:
-            config = ConfigDict(extra="forbid", allow_inf_nan=False)
-            self._model = create_model("Arguments", __config__=config, **fields)
+            self._model = _model_of(fields)
+            self._alone = {name: _model_of({"p": each}) for name, each in zip(self.names, fields.values(), strict=True)}
             self.schema = schema_of(self._model)
         except PydanticUserError as error:
             raise InvalidInput(
@@ -100,11 +102,30 @@ class Signature:
             ) from None
 
     def parse(self, given: Mapping[str, Json]) -> Arguments:
+        return Arguments(**dict(zip(self.names, self._validated(self._model, given), strict=True)))
+
+    def parse_one(self, name: str, value: Json) -> Any:
+        """One argument, through all of its validation."""
+        if name not in self.names:
+            raise InvalidInput(f'Invalid arguments. There is no "{clip(name, 60)}". Use: {", ".join(self.names)}.')
+        return self._validated(self._alone[name], {name: value})[0]
+
+    def default(self, name: str) -> Any:
+        """A fresh copy of what the function gets when this argument is left out. KeyError if it is required."""
+        if self._alone[name].model_fields["p"].is_required():
+            raise KeyError(name)
+        return self._validated(self._alone[name], {})[0]
+
+    def _validated(self, model: type[BaseModel], given: Mapping[str, Json]) -> list[Any]:
         try:
-            parsed = self._model.model_validate_json(json.dumps(given, default=to_jsonable_python))
+            parsed = model.model_validate_json(json.dumps(given, default=to_jsonable_python))
         except ValidationError as error:
             raise InvalidInput(f"Invalid arguments. {problems(error)}") from None
-        return Arguments(**dict(zip(self.names, vars(parsed).values(), strict=True)))
+        return list(vars(parsed).values())
+
+
+def _model_of(fields: Mapping[str, Any]) -> type[BaseModel]:
+    return create_model("Arguments", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
 
 
 def payload_of(arguments: Arguments) -> JsonObject:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, validators
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from mcp.types import CallToolResult, ContentBlock
 from pydantic_core import to_jsonable_python
 from referencing import Registry
@@ -47,6 +48,7 @@ class SchemaSignature(Signature):
         self._properties = properties
         self._required = [name for name in schema.get("required", ()) if name != hidden]
         self.names = tuple(dict.fromkeys([*properties, *self._required]))
+        self.hints = dict.fromkeys(self.names, Any)
         self.schema = {name: v for name, v in schema.items() if name not in ("$schema", "title", "required")}
         self.schema |= {"type": "object", "properties": properties}
         self.schema |= {"required": self._required} if self._required else {}
@@ -55,35 +57,56 @@ class SchemaSignature(Signature):
         # An empty registry, or a "$ref" could make the worker fetch any address that the server names.
         self._validator = kind(self.schema, registry=Registry())
 
+    def _errors(self, given: JsonObject) -> Iterable[ValidationError]:
+        try:
+            yield from self._validator.iter_errors(given)
+        except Unresolvable:
+            raise InvalidInput("The tool's schema refers to a document outside itself, so it cannot be used.") from None
+
     def _allows(self, name: str, value: Json) -> bool:
-        return all(error.path[0] != name for error in self._validator.iter_errors({name: value}) if error.path)
+        return not any(error.path for error in self._errors({name: value}))
 
     def for_server(self, arguments: Mapping[str, Json]) -> JsonObject:
         """None means "left out", except for an argument to which the server gives null a meaning."""
         return {name: value for name, value in arguments.items() if value is not None or self._allows(name, None)}
 
     def parse(self, given: Mapping[str, Json]) -> Arguments:
-        try:
-            return self._parse(_whole(to_jsonable_python(dict(given))))
-        except Unresolvable:
-            raise InvalidInput("The tool's schema refers to a document outside itself, so it cannot be used.") from None
+        arguments = self._read(given)
+        _refuse(self._errors(arguments))
+        for name in self._properties:
+            if name not in arguments:
+                with suppress(KeyError):
+                    arguments[name] = self.default(name)
+        return Arguments(**arguments)
 
-    def _parse(self, given: JsonObject) -> Arguments:
+    def parse_one(self, name: str, value: Json) -> Any:
+        arguments = self._read({name: value})
+        if name not in arguments and name in self._required:
+            raise InvalidInput(f"Invalid arguments. {name!r} is a required property")
+        # An error with no path is about the other arguments.
+        _refuse(error for error in self._errors(arguments) if error.path)
+        return arguments[name] if name in arguments else self.default(name)
+
+    def default(self, name: str) -> Any:
+        """KeyError also where the server gives null a meaning, because no value then stands for leaving it out."""
+        rule = self._properties[name]
+        if name not in self._required:
+            if isinstance(rule, dict) and "default" in rule and self._allows(name, rule["default"]):
+                return _whole(rule["default"])
+            if not self._allows(name, None):
+                return None
+        raise KeyError(name)
+
+    def _read(self, given: Mapping[str, Json]) -> JsonObject:
         if extra := [name for name in given if name == self._hidden or not (self._open or name in self.names)]:
             raise InvalidInput(f'Invalid arguments. There is no "{clip(extra[0], 60)}". Use: {", ".join(self.names)}.')
-        given = self.for_server(given)
-        errors = list(islice(self._validator.iter_errors(given), 8))
-        if errors:
-            found = (": ".join(filter(None, [".".join(map(str, e.path)), clip(e.message, 200)])) for e in errors)
-            raise InvalidInput(f"Invalid arguments. {'; '.join(found)}")
-        for name, rule in self._properties.items():
-            if name in given:
-                continue
-            if isinstance(rule, dict) and "default" in rule and self._allows(name, rule["default"]):
-                given[name] = _whole(rule["default"])
-            elif not self._allows(name, None):
-                given[name] = None
-        return Arguments(**given)
+        return self.for_server(_whole(to_jsonable_python(dict(given))))
+
+
+def _refuse(errors: Iterable[ValidationError]) -> None:
+    found = [": ".join(filter(None, [".".join(map(str, e.path)), clip(e.message, 200)])) for e in islice(errors, 8)]
+    if found:
+        raise InvalidInput(f"Invalid arguments. {'; '.join(found)}")
 
 
 def _whole(value: Json) -> Json:
