@@ -27,14 +27,16 @@ def _named(names: str) -> list[Entry]:
     return [entry for entry in ROSTER if entry.name in wanted]
 
 
-async def _measure(entries: Sequence[Entry], plan: Plan, logs: Path, began: float) -> list[Result]:
+async def _measure(entries: Sequence[Entry], plan: Plan, logs: Path, began: float, *, whole: bool) -> list[Result]:
     async with open_stage(logs) as stage:
-        return await Schedule(stage, entries, plan, began).run()
+        schedule = Schedule(stage, entries, plan, began)
+        return await (schedule.run() if whole else schedule.start())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.compare", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="shorter rounds, fewer variants, and no 200-turn run")
+    parser.add_argument("--characters", action="store_true", help="only count the characters sent to the model")
     parser.add_argument("--only", type=_named, metavar="A,B", help=f"some of: {', '.join(e.name for e in ROSTER)}")
     options = parser.parse_args()
     entries = options.only or [entry for entry in ROSTER if entry.quick or not options.quick]
@@ -46,7 +48,7 @@ def main() -> int:
     try:
         if any(entry.peer for entry in entries):
             environment.install_peers()
-        results = asyncio.run(_measure(entries, plan, logs, began))
+        results = asyncio.run(_measure(entries, plan, logs, began, whole=not options.characters))
     except subprocess.CalledProcessError:
         sys.exit(f"The peers could not be installed. Fix the error above, or change {environment.REQUIREMENTS}.")
     except RemitError as error:
@@ -59,7 +61,8 @@ def main() -> int:
         print(f"The contenders' logs are in {logs}.", file=sys.stderr)
     else:
         shutil.rmtree(logs)
-    print(report.markdown(results, plan), json.dumps(report.summary(results)), sep="\n\n")
+    tables = report.characters(results) if options.characters else report.markdown(results, plan)
+    print(tables, json.dumps(report.summary(results)), sep="\n\n")
     return int(failed)
 
 

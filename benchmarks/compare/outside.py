@@ -16,6 +16,7 @@ from benchmarks.compare import script, workload
 class Outside:
     def __init__(self) -> None:
         self.model_calls: Counter[str] = Counter()
+        self.characters: Counter[str] = Counter()
         self.refunds: defaultdict[str, list[int]] = defaultdict(list)
         self.held: set[str] = set()
 
@@ -26,6 +27,7 @@ class Outside:
         except script.OffScript as error:
             return web.json_response({"error": {"message": str(error)}}, status=400)
         self.model_calls[order] += 1
+        self.characters[order] += _characters(body)
         serial = f"{order}-{self.model_calls[order]}"
         streamed = bool(body.get("stream"))
         message: dict[str, object] = {"role": "assistant", "content": step}
@@ -63,7 +65,18 @@ class Outside:
 
     async def counts(self, request: web.Request) -> web.Response:
         orders = await request.json()
-        return web.json_response([{"model_calls": self.model_calls[o], "refunds": self.refunds[o]} for o in orders])
+        return web.json_response(
+            [
+                {"model_calls": self.model_calls[o], "refunds": self.refunds[o], "characters": self.characters[o]}
+                for o in orders
+            ]
+        )
+
+
+def _characters(request: dict[str, object]) -> int:
+    """The messages and tools as compact JSON, so that no client's way of spacing or escaping counts."""
+    sent = [request["messages"], request.get("tools", [])]
+    return len(json.dumps(sent, separators=(",", ":"), ensure_ascii=False))
 
 
 async def main() -> None:

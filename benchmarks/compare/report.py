@@ -79,6 +79,7 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
             ("Postgres, KB", "postgres_kb", 0),
         ),
         "Temporal's CPU includes its background work, which is all that a runtime without Temporal shows there.",
+        characters(results),
     ]
     if runtimes:
         parts += [
@@ -109,11 +110,20 @@ def markdown(results: Sequence[Result], plan: Plan) -> str:
     return "\n\n".join(parts)
 
 
+def characters(results: Sequence[Result]) -> str:
+    rows = ((result, [] if result.failed else [f"{result.characters:,}"]) for result in results)
+    method = f"`messages` and `tools` as compact JSON, over the {workload.MODEL_CALLS} calls of one conversation."
+    return "\n\n".join(["## Sent to the model", _table(["Characters"], rows), method])
+
+
 def _summary(result: Result) -> dict[str, object]:
     if result.failed:
-        return {"per_second": None, "p50_ms": None, "failed": result.failed}
+        return {"per_second": None, "p50_ms": None, "characters": None, "failed": result.failed}
+    if not result.rounds:
+        return {"characters": result.characters}
     found = figures(result.rounds)
     entry: dict[str, object] = {name: round(figure.value, 2) for name, figure in found.items()}
+    entry["characters"] = result.characters
     entry["rounds"] = len(result.rounds)
     entry["spread"] = {name: [round(figure.low, 2), round(figure.high, 2)] for name, figure in found.items()}
     if result.repeat and result.crash:

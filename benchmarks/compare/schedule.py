@@ -32,6 +32,7 @@ FULL = Plan(rounds=9, rounds_end_by=1_200, singly=8, together=2 * workload.AT_ON
 @dataclass
 class Result:
     entry: Entry
+    characters: int | None = None
     rounds: list[trials.Round] = field(default_factory=list)
     growth: dict[int, trials.Growth] = field(default_factory=dict)
     repeat: trials.Fault | None = None
@@ -48,9 +49,13 @@ class Schedule:
         self._replacements: dict[Entry, Contender] = {}
         self._began = began
 
+    async def start(self) -> list[Result]:
+        """Starts every contender and gives it one conversation, which is enough to count its characters."""
+        await self._together("start", self._results, self._start)
+        return self._results
+
     async def run(self) -> list[Result]:
-        everyone = self._results
-        await self._together("start", everyone, self._start)
+        everyone = await self.start()
         await self._in_turn("warm-up", everyone, self._warm_up)
         for number in range(self._plan.rounds):
             round_began = time.monotonic()
@@ -76,7 +81,7 @@ class Schedule:
         contender = self._contenders[result.entry] = await self._stage.spawn(result.entry)
         with contender.awake():
             await contender.start()
-            await trials.overcharges(self._stage, contender, 1, 1)
+            result.characters = await trials.characters(self._stage, contender)
 
     async def _warm_up(self, result: Result) -> None:
         contender = self._contenders[result.entry]

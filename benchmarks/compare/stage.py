@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -42,6 +42,8 @@ _SETTLE_SECONDS = 30
 class Counts:
     model_calls: int
     refunds: list[int]
+    characters: int = field(default=0, compare=False)
+    """Sent to the model. It is a measurement, where the others have a right value."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,17 @@ class Fault:
 
 
 async def overcharges(stage: Stage, contender: Contender, count: int, at_once: int) -> Batch:
-    orders = stage.orders(count)
+    return await _overcharges(stage, contender, stage.orders(count), at_once)
+
+
+async def characters(stage: Stage, contender: Contender) -> int:
+    """What one conversation sends to the model, over all its calls."""
+    orders = stage.orders(1)
+    await _overcharges(stage, contender, orders, 1)
+    return (await stage.counts(orders))[0].characters
+
+
+async def _overcharges(stage: Stage, contender: Contender, orders: list[str], at_once: int) -> Batch:
     batch = await contender.converse({order: workload.overcharge(order) for order in orders}, at_once=at_once)
     for order, counts in zip(orders, await stage.counts(orders), strict=True):
         _expect(order, batch.replies.get(order), workload.refunded(workload.receipt(order, 1)))
