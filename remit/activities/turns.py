@@ -11,7 +11,7 @@ from remit.core.logs import log
 from remit.errors import InvalidInput, NotFound
 from remit.protocol.results import Reply
 from remit.protocol.steps import AgentRun, Incoming, Opening, Scope, Stop, Turn
-from remit.store import conversations, live, turns
+from remit.store import conversations, live, turns, windows
 
 
 async def receive(rt: Runtime, message: Incoming) -> Opening:
@@ -47,7 +47,8 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
     model = rt.models(setup.agent)[0]
     room = model_calls.room(setup, model)
     inputs = await inputs_of(rt, run)
-    messages = transcript.trimmed([*await rt.transcripts.at(run.head, room), *inputs], room)
+    window = (await rt.transcripts.at(run.head, room)).plus(inputs)
+    messages = transcript.trimmed(window.messages, room)
     request = turns.Request(
         id=digest(scope.run_id, number, run.head, [pack(m) for m in inputs], setup.fingerprint, model.name)[:24],
         parent=run.head,
@@ -66,18 +67,22 @@ async def take_turn(rt: Runtime, run: AgentRun) -> Turn:
     answer = await turns.recorded(rt.db, request)
     if answer == "cancelled":
         return Turn(stop=brakes.CANCELLED)
+    repeated = answer is not None
     if answer is None:
         asked = await model_calls.ask(rt, setup, request, messages, typing)
         if isinstance(asked, Stop):
             return Turn(stop=asked)
         answer, messages = asked
+    # A fallback or a too-long error may have trimmed further, in this attempt or in the one that got the answer.
+    if (trim := window.trim_to(messages)) or repeated:
+        window = window.after(await windows.record_trim(rt.db, request.id, trim))
     head = turns.head_of(request.id, answer)
     rt.transcripts.forget(run.head)
     log.debug("model_turn", turn=number, calls=[call.name for call in answer.message.calls])
 
     meaning = read(setup, answer, scope.run_id, number, head)
     if run.orchestrates or not isinstance(meaning, Finished):
-        rt.transcripts.keep(head, [*messages, answer.message])
+        rt.transcripts.keep(head, window.plus([answer.message]))
     if isinstance(meaning, Finished):
         return Turn(ending=await endings.finish(rt, run, head, number, meaning))
     if isinstance(meaning, Stop):

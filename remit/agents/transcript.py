@@ -1,11 +1,48 @@
 """Fitting a transcript into a context window."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from remit.agents.messages import CHARS_PER_TOKEN, Message
 from remit.core.limits import bounded
 
 GAP = Message(role="user", text="[Earlier messages were left out to fit the context window.]", from_runtime=True)
+
+
+@dataclass(frozen=True)
+class Trim:
+    """How a request was cut down: to `opening`, and then the transcript's newest `kept` messages."""
+
+    opening: Sequence[Message]
+    kept: int
+
+
+@dataclass(frozen=True)
+class Window:
+    """What a model is sent of a transcript. Between two trims it only grows, so that a provider's cache hits."""
+
+    opening: Sequence[Message] = ()
+    """What the last trim put in place of the older messages."""
+    recent: Sequence[Message] = ()
+    """The newest messages, exactly as stored."""
+
+    @property
+    def messages(self) -> list[Message]:
+        return [*self.opening, *self.recent]
+
+    def plus(self, messages: Sequence[Message]) -> "Window":
+        return Window(self.opening, [*self.recent, *messages])
+
+    def trim_to(self, sent: Sequence[Message]) -> Trim | None:
+        """The trim that turns this window into `sent`, if they differ."""
+        if list(sent) == self.messages:
+            return None
+        most = min(len(sent), len(self.recent))
+        kept = next((n for n in range(most) if sent[-1 - n] != self.recent[-1 - n]), most)
+        return Trim(sent[: len(sent) - kept], kept)
+
+    def after(self, trim: Trim | None) -> "Window":
+        return Window(trim.opening, self.recent[max(len(self.recent) - trim.kept, 0) :]) if trim else self
 
 
 def size(messages: Sequence[Message]) -> int:

@@ -9,7 +9,7 @@ from remit.agents import transcript
 from remit.agents.brakes import Spend, budget_verdict
 from remit.agents.messages import Answer, Message
 from remit.agents.team import Budget
-from remit.core.data import JsonObject, digest, pack
+from remit.core.data import digest, pack
 from remit.core.usage import Usage
 from remit.errors import NotFound
 from remit.faults import fault_point
@@ -108,35 +108,6 @@ async def record(sql: Sql, request: Request, answer: Answer, bill: Bill | None) 
 
 async def bill_only(sql: Sql, request: Request, bill: Bill) -> None:
     await sql.execute(f"{_BILL} select", *_billed(request, bill))
-
-
-async def load(sql: Sql, head: str, room: int) -> list[Message]:
-    """The transcript that ends at `head`, read back only as far as could fit in `room` tokens."""
-    rows = await sql.rows(
-        """with recursive chain as (
-               select id, parent, tokens::bigint as total, 1 as depth from remit.turns where id = $1
-               union all
-               select t.id, t.parent, c.total + t.tokens, c.depth + 1
-               from chain c, lateral (select * from remit.turns where id = c.parent limit 1) t where c.total <= $2)
-           select t.* from chain c, lateral (select * from remit.turns where id = c.id limit 1) t
-           order by depth desc""",
-        *(_row_id(head), room),
-    )
-    if not rows:
-        raise NotFound("This conversation's transcript is gone: it was erased, or the database was restored.")
-    messages = [message for row in rows for message in _messages(row["inputs"], row["answer"])]
-    if rows[0]["parent"] is None:
-        return messages
-    # The oldest turn read begins with results whose calls were not read.
-    messages = messages[next(n for n, message in enumerate(messages) if message.role != "tool") :]
-    if not any(map(transcript.opens, messages)):
-        first = "select inputs from remit.turns where run_id = $1 and number = 1 order by created_at desc limit 1"
-        messages[:0] = [Message.model_validate(m) for m in await sql.value(first, rows[-1]["run_id"]) or ()]
-    return [transcript.GAP, *messages]
-
-
-def _messages(inputs: list[JsonObject], answer: JsonObject) -> list[Message]:
-    return [Message.model_validate(message) for message in (*inputs, answer["message"])]
 
 
 async def answer_at(sql: Sql, head: str) -> Message:
