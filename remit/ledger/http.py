@@ -4,21 +4,19 @@ When an answer could mean either, it counts as doubt: a wrong "not done" frees t
 """
 
 import asyncio
-import base64
-import contextlib
 import json as jsonlib
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import UTC, datetime
 from types import SimpleNamespace
-from urllib.parse import parse_qsl, unquote, urlsplit
 
 import aiohttp
 
 from remit.core.context import Delivery
 from remit.core.data import Json, clip, well_formed, well_formed_json
+from remit.core.redaction import redact, secrets_of
+from remit.core.retry_after import retry_after
 from remit.errors import RemitError
 from remit.ledger.answers import Refused, StillUnknown, TryLater
 
@@ -121,7 +119,7 @@ def _judge_error(answer: _Answer, delivery: Delivery, said: str) -> StillUnknown
     if status in (400, 422) and _may_be_key_reuse(answer, delivery):
         return StillUnknown(f"{said} The key may have been used already, with other parameters.")
     if advice or (status in (425, 429) and may_change):
-        raise TryLater(said, after=_retry_after(answer.headers.get("Retry-After", "")))
+        raise TryLater(said, after=retry_after(answer.headers))
     raise Refused(said)
 
 
@@ -133,14 +131,6 @@ def _may_be_key_reuse(answer: _Answer, delivery: Delivery) -> bool:
         return answer.status == 422 or "missing" not in text
     # The IETF draft gives 422 to a changed payload, and many APIs give it to a plain validation error.
     return answer.status == 422 and (delivery.attempt > 1 or not isinstance(answer.body, dict))
-
-
-def _retry_after(value: str) -> timedelta | None:
-    with contextlib.suppress(ValueError, OverflowError):
-        return max(timedelta(), timedelta(seconds=float(value)))
-    with contextlib.suppress(ValueError, TypeError, OverflowError):
-        return max(timedelta(), parsedate_to_datetime(value) - datetime.now(UTC))
-    return None
 
 
 def _headers(delivery: Delivery, given: Mapping[str, str]) -> dict[str, str]:
@@ -229,23 +219,6 @@ def _describe(answer: _Answer, url: str, headers: Mapping[str, str]) -> str:
     # A 401 tends to quote part of the credential, which no search for the whole would find.
     if not isinstance(body, str) or not body.strip() or answer.status == 401:
         return f"The provider answered {answer.status}."
-    for secret in sorted(_secrets(url, headers), key=len, reverse=True):
-        body = body.replace(secret, "[hidden]")
+    body = redact(body, secrets_of(url, headers))
     words = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", well_formed(body)).strip(" .")
     return f"The provider answered {answer.status}: {clip(words, 300)}."
-
-
-def _secrets(url: str, headers: Mapping[str, str]) -> set[str]:
-    parts = urlsplit(url)
-    found = {parts.username or "", parts.password or "", parts.query, parts.path}
-    found.update(value for _, value in parse_qsl(parts.query))
-    found.update(pair.partition("=")[2] for pair in parts.query.split("&"))
-    found.update(segment for segment in parts.path.split("/") if len(segment) >= 12)
-    for name, value in headers.items():
-        if name.lower() in ("accept", "content-type", "idempotency-key"):
-            continue
-        found.update(re.split(r"[\s;=,]+", value))
-        if value.lower().startswith("basic "):
-            with contextlib.suppress(ValueError):
-                found.update(base64.b64decode(value[6:]).decode().split(":", 1))
-    return {form for secret in found for form in (secret, unquote(secret)) if len(form) >= 4}
