@@ -1,7 +1,7 @@
 # The example shop on one machine: docker compose up --build
 #   Remit        http://127.0.0.1:8000  (a token: docker compose exec server remit token create me --role admin)
 #   Temporal UI  http://127.0.0.1:8080
-# OPENAI_API_KEY, OPENAI_BASE_URL and REMIT_MODEL come from your shell or from .env.
+# REMIT_MODEL and its provider's key or address come from your shell or from .env.
 # Temporal has no login here and the database password has a default, so every port is published on loopback only.
 name: remit
 
@@ -139,9 +139,12 @@ services:
     environment:
       <<: *settings
       SHOP_GATEWAY_URL: http://gateway:8010
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_BASE_URL:
       OPENAI_API_KEY:
       OPENAI_BASE_URL:
       REMIT_MODEL:
+      REMIT_MODEL_API:
     depends_on:
       <<: *ready
       gateway:

@@ -4,7 +4,7 @@ import pytest
 import pytest_asyncio
 
 from benchmarks.airline import recordings
-from benchmarks.airline.playback import Played, play
+from benchmarks.airline.playback import Played, api_of, play
 from remit.reports import cost_sheet
 from remit.testing import ModelRequest, open_stack
 
@@ -26,6 +26,13 @@ def test_replies_and_requests_match_the_recordings_even_where_call_ids_repeat(ru
     assert {name: each.problems for name, each in played.items()} == {name: [] for name in SAMPLE}
     assert all(each.turns == len(each.recording.turns) for each in played.values())
     assert model.rejected == 0
+
+
+@pytest.mark.parametrize("api", ["responses", "anthropic"])
+async def test_a_recording_matches_through_the_other_apis(stack, api):
+    (played,) = (await play(stack, [each for each in recordings.read() if each.name == SAMPLE[2]], api=api)).values()
+    assert (played.problems, played.turns) == ([], len(played.recording.turns))
+    assert set(map(api_of, stack.model.requests)) == {api}
 
 
 def test_a_passenger_booked_three_times_in_the_recording_is_booked_once(run):

@@ -1,6 +1,8 @@
 """The example team against a real model. Nothing here depends on the model answering well.
 
 REMIT_TEST_REAL_MODEL=1 OPENAI_BASE_URL=http://localhost:8080/v1 REMIT_MODEL=local pytest tests/test_real_model.py -s
+
+REMIT_MODEL_API chooses the API.
 """
 
 import json
@@ -48,6 +50,7 @@ async def test_every_conversation_ends_and_no_order_is_refunded_twice(stack):
     model = Model(
         outer("REMIT_MODEL"),
         base_url=outer("OPENAI_BASE_URL"),
+        api=os.environ.get("OUTER_REMIT_MODEL_API"),
         api_key=os.environ.get("OUTER_OPENAI_API_KEY", ""),
         max_output_tokens=int(os.environ.get("OUTER_REMIT_TEST_OUTPUT_TOKENS", 2_000)),
     )

@@ -10,19 +10,21 @@ from rich.console import Console
 from rich.progress import Progress
 
 from benchmarks.airline import recordings
-from benchmarks.airline.playback import play
+from benchmarks.airline.playback import api_of, play
 from benchmarks.airline.team import WRITES
+from remit.core.apis import APIS
 from remit.postgres.database import Database
 from remit.reports import cost_sheet
 from remit.testing import open_stack
 
 
-async def main(chosen: list[recordings.Recording], sheet_file: Path | None) -> list[str]:
+async def main(chosen: list[recordings.Recording], sheet_file: Path | None, api: str) -> list[str]:
     async with open_stack() as stack, Database(stack.database_url) as db:
         with Progress(console=Console(stderr=True), transient=True) as progress:
             bar = progress.add_task("Playing", total=len(chosen))
-            played = await play(stack, chosen, done=lambda: progress.advance(bar))
+            played = await play(stack, chosen, api=api, done=lambda: progress.advance(bar))
         sheet, server, rejected = await cost_sheet(db), stack.model.usage, stack.model.rejected
+        through_the_api = sum(api_of(request) == api for request in stack.model.requests)
     each, totals = list(played.values()), sheet.totals
     turns, unfinished = sum(len(r.turns) for r in chosen), sum(r.unfinished for r in chosen)
     replies = sum(reply is not None for r in chosen for _, reply in r.exchanges)
@@ -34,6 +36,7 @@ async def main(chosen: list[recordings.Recording], sheet_file: Path | None) -> l
         ("Recorded model turns served", sum(p.turns for p in each), turns),
         ("Scripted closing turns", sum(p.closings for p in each), unfinished),
         ("Model calls on the sheet", totals.model_calls, turns + unfinished),
+        (f"Requests through the {api} API", through_the_api, turns + unfinished),
         ("Input tokens, against the server's count", totals.input_tokens, server.input_tokens),
         ("Output tokens, against the server's count", totals.output_tokens, server.output_tokens),
         ("Requests that the server rejected", rejected, 0),
@@ -62,12 +65,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.airline", description=__doc__)
     parser.add_argument("--recordings", type=Path, default=recordings.DEFAULT, help="a JSON Lines file")
     parser.add_argument("--conversations", type=int, help="play only the first so many")
+    parser.add_argument("--api", choices=APIS, default="chat", help="the API through which the model is asked")
     parser.add_argument("--sheet", type=Path, help="save the cost sheet here, as JSON")
     options = parser.parse_args()
     if not options.recordings.is_file():
         sys.exit(f"There is no file {options.recordings}. Name the recordings with --recordings; see docs/costs.md.")
     if options.conversations is not None and options.conversations < 1:
         parser.error("--conversations must be 1 or more")
-    sys.exit(
-        "\n".join(asyncio.run(main(recordings.read(options.recordings)[: options.conversations], options.sheet))) or 0
-    )
+    chosen = recordings.read(options.recordings)[: options.conversations]
+    sys.exit("\n".join(asyncio.run(main(chosen, options.sheet, options.api))) or 0)

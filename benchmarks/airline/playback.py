@@ -91,6 +91,10 @@ class Played:
                 self.problems.append(f"Message {at} differs from the recording: {str(ours['content'])[:200]!r}")
 
 
+def api_of(request: ModelRequest) -> str:
+    return "responses" if "input" in request.body else "anthropic" if "system" in request.body else "chat"
+
+
 def _calls(message: dict[str, Any]) -> list[dict[str, Any]]:
     return message.get("tool_calls") or []
 
@@ -100,7 +104,12 @@ def _asked(message: dict[str, Any]) -> list[tuple[str, Any]]:
 
 
 async def play(
-    stack: Stack, recordings: Sequence[Recording], *, concurrency: int = 8, done: Callable[[], object] = lambda: None
+    stack: Stack,
+    recordings: Sequence[Recording],
+    *,
+    api: str = "chat",
+    concurrency: int = 8,
+    done: Callable[[], object] = lambda: None,
 ) -> dict[str, Played]:
     played = {recording.name: Played(recording) for recording in recordings}
     # A request says which recording it belongs to only by its first message, and some trials begin alike.
@@ -124,6 +133,7 @@ async def play(
         done()
 
     team = airline_team(recordings[0].policy, lambda name, tool, arguments: played[str(name)].airline(tool, arguments))
-    async with stack.serve(team, script=lambda request: playing[request.messages[0]["content"]].model(request)):
+    stack.model.script = lambda request: playing[request.messages[0]["content"]].model(request)
+    async with stack.serve(team, REMIT_MODEL_API=api):
         await asyncio.gather(*map(converse, played.values()))
     return played

@@ -85,11 +85,17 @@ async def _ask_within_budget(
     if stop := await _reserve(rt, setup, model, request, messages):
         return stop
     prompt = Prompt(system=setup.system, messages=messages, tools=setup.tools, output_schema=setup.output_schema)
-    started = time.monotonic()
+    started, shown = time.monotonic(), list[str]()
+
+    def show(text: str) -> None:
+        if typing:
+            shown.append(text)
+            typing.write(text)
+
     try:
         if typing:
             await typing.discard()
-        answer = await rt.endpoints.ask(model, prompt, typing.write if typing else None)
+        answer = await rt.endpoints.ask(model, prompt, show if typing else None)
     except (ModelError, asyncio.CancelledError) as error:
         used, seconds = error.usage if isinstance(error, ModelError) else None, time.monotonic() - started
         signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, used, seconds, type(error).__name__))
@@ -103,6 +109,10 @@ async def _ask_within_budget(
     bill = turns.Bill(model.name, answer.usage, time.monotonic() - started)
     signals.emit(signals.ModelCalled(rt.team.name, request.agent, model.name, bill.usage, bill.seconds))
     if typing:
+        # What came before a closing tag that was never opened is only known to be reasoning once it has been shown.
+        if shown and answer.ending != "refused" and "".join(shown) != answer.message.text:
+            await typing.discard()
+            typing.write(answer.message.text)
         await typing.flush()
     return await turns.record(rt.db, request, answer, bill), messages
 
@@ -114,7 +124,7 @@ async def _reserve(
     if budget is None:
         return None
     read, written = setup.tokens + transcript.size(messages), model.max_output_tokens or _USUAL_OUTPUT
-    usd = cost(model, input_tokens=read, output_tokens=written)
+    usd = cost(model, input_tokens=read, output_tokens=written, cache_write_tokens=read)
     if usd is None and budget.usd is not None:
         return brakes.unpriced(model.name)
     most, pause = brakes.Spend(1, read + written, usd or 0), 0.02

@@ -28,7 +28,7 @@ class Runtime:
         self.roster = Roster.of(team)
         self.settings = settings
         self.db = Database(settings.database_url, pool_size=settings.pool_size)
-        self.endpoints = Endpoints(settings.openai_base_url, settings.openai_api_key)
+        self.endpoints = Endpoints(settings=settings)
         self.transcripts = Transcripts(self.db)
         self.named_reads: Collection[str] = ()
         """The tools that have an activity type of their own. A toolbox's are known too late to get one."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import timedelta
-from typing import Literal
 
+from remit.core.apis import APIS, Api
 from remit.core.data import Json
 from remit.errors import InvalidInput
 
@@ -16,21 +16,24 @@ class Price:
     input: float
     output: float
     cached_input: float | None = None
+    cache_write: float | None = None
+    """For input that is written to a prompt cache. By default, the price of other input."""
 
     def __post_init__(self) -> None:
-        if min(self.input, self.output, self.cached_input or 0) < 0:
+        if min(self.input, self.output, self.cached_input or 0, self.cache_write or 0) < 0:
             raise InvalidInput("A Price cannot be negative. Give US dollars per million tokens.")
 
 
 @dataclass(frozen=True)
 class Model:
-    """A model and its endpoint. `base_url` and `api_key` default to `OPENAI_BASE_URL` and `OPENAI_API_KEY`."""
+    """A model and its endpoint. `base_url` and `api_key` default to the API's settings, such as `OPENAI_API_KEY`."""
 
     name: str
     _: KW_ONLY
     base_url: str | None = None
     api_key: str | None = field(default=None, repr=False)
-    api: Literal["chat", "responses"] = "chat"
+    api: Api | None = None
+    """Unset, it is `REMIT_MODEL_API`, or else "chat" until the address or the server asks for another."""
     fallbacks: Sequence["Model | str"] = ()
     """Tried in order when this model fails. A bare name uses this model's endpoint."""
     price: Price | None = None
@@ -45,9 +48,9 @@ class Model:
 
     def __post_init__(self) -> None:
         if not self.name.strip():
-            raise InvalidInput('A Model needs a name, such as Model("gpt-4o").')
-        if self.api not in ("chat", "responses"):
-            raise InvalidInput(f'Model "{self.name}" has api={self.api!r}. Use "chat" or "responses".')
+            raise InvalidInput('A Model needs a name, such as Model("gpt-6-luna").')
+        if self.api is not None and self.api not in APIS:
+            raise InvalidInput(f'Model "{self.name}" has api={self.api!r}. Use "chat", "responses" or "anthropic".')
         for option in ("context_window", "max_output_tokens", "concurrency"):
             if (value := getattr(self, option)) is not None and value < 1:
                 raise InvalidInput(f'Model "{self.name}" has {option}={value}. Use a number of 1 or more.')

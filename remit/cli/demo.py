@@ -17,13 +17,11 @@ from remit.cli.running import run, working
 from remit.cli.terminal import AsJson, badge, complain, err, out, plain, print_json, table
 from remit.cli.tree import Drawing
 from remit.core.data import Data
-from remit.core.settings import Settings, environment
+from remit.core.settings import MODEL_SETTINGS, Settings, environment
 from remit.errors import Unavailable
 from remit.store.story import story
 from remit.store.story_views import RunStory, Story
 from remit.worker import Plugin
-
-_MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_API_KEY", "OPENAI_BASE_URL")
 
 
 class Played(Data):
@@ -45,13 +43,15 @@ def command(
 ) -> None:
     """Watch a team try three ways to refund twice. It needs nothing installed, and uses none of your servers."""
     env = environment()
-    model = {name: env[name] for name in _MODEL_SETTINGS if name in env}
-    real = not scripted and "REMIT_MODEL" in model and len(model) > 1
+    model = {name: env[name] for name in MODEL_SETTINGS if name in env}
+    real = not scripted and "REMIT_MODEL" in model and Settings.load(model).has_model_server()
     said = err if as_json else out
     if real:
         said.print(plain(f"Using the model {model['REMIT_MODEL']}. Add --scripted for one that always misbehaves."))
     else:
-        why = "" if scripted else "No model is configured (REMIT_MODEL, with OPENAI_API_KEY or OPENAI_BASE_URL).\n"
+        why = (
+            "" if scripted else "No model is configured (REMIT_MODEL, with a key or address such as OPENAI_API_KEY).\n"
+        )
         said.print(f"{why}Using a scripted model that misbehaves on purpose.", style="yellow")
     said.print("Temporal and Postgres are real. The gateway ignores keys: it pays every request.")
     played = run(_play(model if real else {}, show=not as_json))

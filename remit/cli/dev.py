@@ -89,7 +89,8 @@ async def _serve(app: str, folder: Path, port: int, given: dict[str, str]) -> No
 def _lacks_model(agent: Agent, settings: Settings) -> bool:
     if isinstance(agent.model, Model) and (agent.model.base_url or agent.model.api_key):
         return False
-    return not ((agent.model or settings.model) and (settings.openai_api_key or settings.openai_base_url))
+    api = agent.model.api if isinstance(agent.model, Model) else None
+    return not ((agent.model or settings.model) and settings.has_model_server(api))
 
 
 def _script_beside(app: str) -> Script | None:

@@ -4,13 +4,23 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 from dotenv import dotenv_values
 
+from remit.core.apis import APIS, Api
 from remit.errors import InvalidInput
+
+_Choice = TypeVar("_Choice", bound=str)
 
 DEV_FILE = Path(".remit", "dev.env")
 """Written by `remit dev` while it runs. Looked for in the current folder and those above it."""
+
+MODEL_SETTINGS = (
+    *("REMIT_MODEL", "REMIT_MODEL_API"),
+    *("OPENAI_BASE_URL", "OPENAI_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
+)
+"""What a demo, a drill or an evaluation may take from the user's own settings."""
 
 
 def _read(path: Path) -> dict[str, str]:
@@ -47,8 +57,11 @@ def _is_own(path: Path) -> bool:
 class Settings:
     database_url: str | None = field(default=None, repr=False)
     model: str | None = None
+    model_api: Api | None = None
     openai_base_url: str | None = field(default=None, repr=False)
     openai_api_key: str | None = field(default=None, repr=False)
+    anthropic_base_url: str | None = field(default=None, repr=False)
+    anthropic_api_key: str | None = field(default=None, repr=False)
     webhook_url: str | None = field(default=None, repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
     encryption_keys: str | None = field(default=None, repr=False)
@@ -64,8 +77,11 @@ class Settings:
         return cls(
             database_url=env.get("DATABASE_URL"),
             model=env.get("REMIT_MODEL"),
+            model_api=_choice(env, "REMIT_MODEL_API", *APIS) if env.get("REMIT_MODEL_API") else None,
             openai_base_url=env.get("OPENAI_BASE_URL"),
             openai_api_key=env.get("OPENAI_API_KEY"),
+            anthropic_base_url=env.get("ANTHROPIC_BASE_URL"),
+            anthropic_api_key=env.get("ANTHROPIC_API_KEY"),
             webhook_url=env.get("REMIT_WEBHOOK_URL"),
             webhook_secret=env.get("REMIT_WEBHOOK_SECRET"),
             encryption_keys=env.get("REMIT_ENCRYPTION_KEYS"),
@@ -76,6 +92,12 @@ class Settings:
             log_format=_choice(env, "REMIT_LOG_FORMAT", "text", "json"),
         )
 
+    def has_model_server(self, api: Api | None = None) -> bool:
+        """Whether a key or an address is set for a model that names neither."""
+        if (api or self.model_api) == "anthropic":
+            return bool(self.anthropic_api_key or self.anthropic_base_url or self.openai_base_url)
+        return bool(self.openai_api_key or self.openai_base_url)
+
 
 def _number(env: Mapping[str, str], name: str, default: int, *, least: int) -> int:
     text = env.get(name, str(default)).strip()
@@ -84,8 +106,9 @@ def _number(env: Mapping[str, str], name: str, default: int, *, least: int) -> i
     return int(text)
 
 
-def _choice(env: Mapping[str, str], name: str, *choices: str) -> str:
+def _choice(env: Mapping[str, str], name: str, *choices: _Choice) -> _Choice:
     value = env.get(name, choices[0]).strip().lower()
-    if value not in choices:
-        raise InvalidInput(f"{name} is {value!r}. Set it to one of: {', '.join(choices)}.")
-    return value
+    for choice in choices:
+        if choice == value:
+            return choice
+    raise InvalidInput(f"{name} is {value!r}. Set it to one of: {', '.join(choices)}.")

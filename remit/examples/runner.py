@@ -68,6 +68,7 @@ class Example:
                 show("No REMIT_MODEL is set, so a scripted model answers: keyword rules, not judgement.", aside=True)
                 model = await held.enter_async_context(ScriptedModel(self.script, keep_requests=False))
                 os.environ |= {"REMIT_MODEL": "scripted", "OPENAI_BASE_URL": model.base_url, "OPENAI_API_KEY": "none"}
+                os.environ |= {"REMIT_MODEL_API": "chat", "ANTHROPIC_BASE_URL": model.base_url}
             temporal = await temporalio.client.Client.connect(services.temporal_address)
             worker = Worker(temporal, task_queue=self.team.task_queue, plugins=[Plugin(self.team)])
             await held.enter_async_context(worker)

@@ -1,4 +1,4 @@
-"""Model servers behind one narrow interface. Importing this loads neither `openai` nor the price list."""
+"""Model servers behind one narrow interface. Importing this loads neither an SDK nor the price list."""
 
 from remit.models.endpoints import Endpoints
 from remit.models.failures import ModelError

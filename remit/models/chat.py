@@ -6,6 +6,7 @@ from remit.core.data import Json, JsonObject
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, Ending, refusal_of, text_of
 from remit.models.failures import Rejection
+from remit.models.schemas import portable
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import decode
 
@@ -25,7 +26,8 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 class Chat:
     """Writes one request, and reads its answer into a draft."""
 
-    path = "chat/completions"
+    done = False
+    """A stream of this API ends with `[DONE]`, which is no event."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -41,13 +43,16 @@ class Chat:
             body["tools"] = [
                 {
                     "type": "function",
-                    "function": {"name": tool.name, "description": tool.description, "parameters": tool.parameters},
+                    "function": {
+                        "name": tool.name,
+                        "description": tool.description,
+                        "parameters": portable(tool.parameters),
+                    },
                 }
                 for tool in prompt.tools
             ]
-        if dialect.enforces_schema(prompt):
-            schema = {"name": "output", "schema": prompt.output_schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        if schema := dialect.enforced_schema(prompt):
+            body["response_format"] = {"type": "json_schema", "json_schema": {"name": "output", "schema": schema}}
         if model.max_output_tokens:
             body[dialect.limit_field] = model.max_output_tokens
         if stream and dialect.stream_options:
@@ -98,6 +103,7 @@ class Chat:
         content = message.get("content")
         self._draft.say(text_of(content))
         self._draft.refusal += text_of(message.get("refusal")) or refusal_of(content)
+        self._draft.thinks_apart |= bool(message.get("reasoning_content") or message.get("reasoning"))
         for key in message.keys() - _KNOWN:
             if message[key] is not None:
                 fields = self._draft.extra.setdefault("fields", {})

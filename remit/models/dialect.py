@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from remit.agents.messages import Prompt
 from remit.core.data import JsonObject
 from remit.models.failures import Rejection
+from remit.models.schemas import is_one_object, portable
 
 _UNWELCOME = re.compile(
     "unsupported|not supported|n[o']t support|unrecogni[sz]ed|unknown|unexpected|not (permitted|allowed)"
@@ -20,7 +21,7 @@ class Dialect:
     origin: str
     """Marks provider fields, which only the model that wrote them can take back."""
     openai: bool
-    """OpenAI or Azure."""
+    """OpenAI's own service, there or on Azure."""
     limit_field: str
     """Ollama ignores `max_completion_tokens` in silence, while those who dislike `max_tokens` say so."""
     streams: bool = True
@@ -34,13 +35,24 @@ class Dialect:
     short_ids: bool = False
     needs_signature: bool = False
     needs_reasoning: bool = False
+    caches_transcript: bool = True
+    caches_system: bool = True
+    thinks: bool = True
+    """False while another model's calls, which have no thinking before them, are answered. Not remembered."""
+    thinks_first: bool = False
+    """Its text starts inside reasoning, with no opening tag, so a stream waits for the closing one."""
 
-    def enforces_schema(self, prompt: Prompt) -> bool:
+    def enforced_schema(self, prompt: Prompt) -> JsonObject | None:
+        schema = prompt.output_schema
         # Elsewhere a schema becomes a grammar for the whole answer, under which no tool can be called.
-        return prompt.output_schema is not None and self.response_format and (self.openai or not prompt.tools)
+        if schema is None or not self.response_format or (prompt.tools and not self.openai):
+            return None
+        if not self.openai:
+            return schema  # A grammar can hold all of it, and would hold the model to less of a portable one.
+        return portable(schema) if is_one_object(schema) else None
 
     def system(self, prompt: Prompt) -> str:
-        if prompt.output_schema is None or (self.openai and self.response_format):
+        if prompt.output_schema is None or (self.openai and self.enforced_schema(prompt)):
             return prompt.system
         schema = json.dumps(prompt.output_schema, ensure_ascii=False)
         return f"{prompt.system}\n\nWhen you answer in text, write only JSON that fits this schema:\n{schema}"
@@ -70,7 +82,11 @@ class Dialect:
             return replace(self, needs_reasoning=True)
         if re.search("roles must alternate|role 'user' after role 'tool'", words):  # Mistral's and Gemma's templates
             return replace(self, alternates=True)
-        if re.search("invalid_encrypted_content|(invalid|corrupted).{0,12}signature", words):
+        if "cache_control" in words and unwelcome:
+            return replace(self, caches_transcript=False, caches_system=self.caches_transcript)
+        if "thinking" in body and re.search("expected `thinking`|must start with a thinking block", words):
+            return replace(self, thinks=False)
+        if re.search("invalid_encrypted_content|(invalid|corrupted).{0,12}signature|thinking.+be modified", words):
             return replace(self, stale_extras=True)
         if unwelcome and "messages" in words and "reasoning" in words:
             return replace(self, takes_extras=False)

@@ -24,6 +24,14 @@ _TOO_LONG = re.compile(
 )
 _OUT_OF_CREDIT = re.compile("quota|billing|credit|insufficient_(funds|balance)|spend_limit", re.IGNORECASE)
 _FILTERED = re.compile("content_filter|content_policy_violation|ResponsibleAIPolicyViolation")
+_BAD_CALL = re.compile(
+    "tool_use_failed|output_parse_failed"  # Groq
+    "|error parsing tool call"  # Ollama
+    "|failed to parse (tool call|input at pos)|model produced output that does not match"  # llama.cpp
+    "|malformed_function_call",  # Gemini
+    re.IGNORECASE,
+)
+_USE_RESPONSES = re.compile(r"/responses\b|\bresponses (api|endpoint)", re.IGNORECASE)
 _STATUS_OF_KIND = {
     "rate_limit": 429,
     "authentication": 401,
@@ -67,9 +75,7 @@ class Failure(Exception):
         self.too_long = False
 
     def error(self, subject: str, secrets: list[str], usage: Usage | None) -> ModelError:
-        cause = self.cause
-        for secret in sorted(secrets, key=len, reverse=True):
-            cause = cause.replace(secret, "***")
+        cause = hidden(self.cause, secrets)
         return ModelError(
             f"{one_line(subject, 200)} {one_line(cause, 400).rstrip('.')}. {self.way_out}",
             retryable=self.retryable,
@@ -87,6 +93,12 @@ class Rejection(Failure):
         self.words = f"{kind} {self.said}"
         self.status = status or code or next((s for k, s in _STATUS_OF_KIND.items() if k in kind.lower()), 500)
         self.filtered = bool(_FILTERED.search(kind))
+        self.bad_call = bool(_BAD_CALL.search(self.words))
+        """The server checked the model's tool call itself, and refused it. The request was in order."""
+        self.bad_json = "json_validate_failed" in kind
+        """The same, for a text answer that had a schema."""
+        self.written = _failed_generation(body)
+        self.wants_responses = self.status in (400, 404, 405, 422, 500) and bool(_USE_RESPONSES.search(self.said))
         cause = f"answered {status}" if status else "reported an error"
         super().__init__(f"{cause}: {self.said}" if self.said else cause, _way_out(self.status))
         self.retryable = self.status in (408, 409, 429) or self.status >= 500
@@ -99,6 +111,12 @@ class Rejection(Failure):
         headers = headers or {}
         self.retryable = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), self.retryable)
         self.retry_after = _retry_after(headers, body)
+
+
+def hidden(text: str, secrets: list[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    return text
 
 
 def one_line(text: str, limit: int) -> str:
@@ -133,6 +151,13 @@ def _parts(body: Json) -> tuple[str, str, int | None]:
     kind = " ".join(str(body[key]) for key in ("code", "type", "status", "param") if body.get(key))
     code = re.match(r"[45]\d\d\b", kind)
     return said[:4000], kind, int(code[0]) if code else None
+
+
+def _failed_generation(body: Json) -> str:
+    match body:
+        case {"error": {"failed_generation": str(written)}}:
+            return written
+    return ""
 
 
 def _retry_after(headers: Mapping[str, str], body: Json) -> float | None:

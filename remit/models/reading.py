@@ -3,19 +3,28 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+from typing import Protocol
 
 from remit.core.data import Json, JsonObject
-from remit.models.chat import Chat
 from remit.models.draft import Draft
 from remit.models.failures import Failure, Rejection
-from remit.models.responses import Responses
 from remit.models.wire import EventParser, decode
 
 _STREAM_STARTS = (b"d", b"e", b"i", b"r", b":")
 _GRACE_SECONDS = 0.5
 
 
-async def read_answer(chunks: AsyncGenerator[bytes], api: Chat | Responses, draft: Draft) -> None:
+class Reader(Protocol):
+    @property
+    def done(self) -> bool:
+        """Whether the stream's last event has arrived."""
+
+    def whole(self, body: JsonObject, /) -> None: ...
+
+    def event(self, event: JsonObject, /) -> None: ...
+
+
+async def read_answer(chunks: AsyncGenerator[bytes], api: Reader, draft: Draft) -> None:
     """The first byte tells JSON from an event stream: servers ignore `stream`, and mislabel what they send."""
     async with aclosing(chunks):
         first = b""
@@ -32,12 +41,12 @@ async def read_answer(chunks: AsyncGenerator[bytes], api: Chat | Responses, draf
                 raise
 
 
-async def _stream(chunk: bytes | None, chunks: AsyncGenerator[bytes], api: Chat | Responses, draft: Draft) -> None:
+async def _stream(chunk: bytes | None, chunks: AsyncGenerator[bytes], api: Reader, draft: Draft) -> None:
     parser = EventParser()
     while chunk is not None:
         for event in parser.feed(chunk):
             _take(api.event, event, draft)
-        if parser.done or (isinstance(api, Responses) and draft.ending):
+        if parser.done or api.done:
             await _drain(chunks)
             return
         chunk = await anext(chunks, None)

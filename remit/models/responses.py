@@ -6,6 +6,7 @@ from remit.core.data import JsonObject
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, refusal_of, text_of
 from remit.models.failures import Rejection
+from remit.models.schemas import portable
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import mend
 
@@ -16,12 +17,14 @@ _KNOWN_IN_CALL = {"type", "call_id", "name", "arguments", "status"}
 class Responses:
     """Writes one request, and reads its answer into a draft."""
 
-    path = "responses"
-
     def __init__(self, draft: Draft, limit: int | None) -> None:
         self._limit = limit
         self._draft = draft
         self._items: list[JsonObject] = []
+
+    @property
+    def done(self) -> bool:
+        return self._draft.ending is not None
 
     @staticmethod
     def request(model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
@@ -36,13 +39,13 @@ class Responses:
                     "type": "function",
                     "name": tool.name,
                     "description": tool.description,
-                    "parameters": tool.parameters,
+                    "parameters": portable(tool.parameters),
                     "strict": False,
                 }
                 for tool in prompt.tools
             ]
-        if dialect.enforces_schema(prompt):
-            shape = {"type": "json_schema", "name": "output", "schema": prompt.output_schema, "strict": False}
+        if schema := dialect.enforced_schema(prompt):
+            shape = {"type": "json_schema", "name": "output", "schema": schema, "strict": False}
             body["text"] = {"format": shape}
         if model.max_output_tokens:
             body["max_output_tokens"] = model.max_output_tokens
@@ -85,6 +88,7 @@ class Responses:
         if kind == "error" or event.get("error"):
             raise Rejection(None, event)
         self._draft.started = True
+        self._draft.thinks_apart |= str(kind).startswith("response.reasoning")
         if kind == "response.output_text.delta":
             self._draft.say(text_of(event.get("delta")))
         elif kind == "response.output_item.done":

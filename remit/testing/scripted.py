@@ -8,6 +8,7 @@ from typing import Self, TypeAlias
 
 from aiohttp import web
 
+from remit.core.apis import Api
 from remit.core.data import clip
 from remit.core.usage import Usage
 from remit.errors import InvalidInput
@@ -20,6 +21,7 @@ __all__ = ["Call", "ModelRequest", "ScriptedModel", "Step", "call", "fail", "rep
 Script: TypeAlias = Callable[[ModelRequest], StepLike | Awaitable[StepLike]] | Mapping[str, Sequence[StepLike]]
 
 _LABEL = {"x-remit-model": "scripted"}
+_PATHS: dict[str, Api] = {"/v1/chat/completions": "chat", "/v1/responses": "responses", "/v1/messages": "anthropic"}
 _MAX_PROBLEMS = 20
 
 
@@ -84,12 +86,12 @@ class ScriptedModel:
                 error.add_note(f"Scripted model: {problem}")
 
     async def _serve(self, http: web.BaseRequest) -> web.StreamResponse:
-        responses = http.path == "/v1/responses"
-        if http.method != "POST" or not (responses or http.path == "/v1/chat/completions"):
-            return _error(fail(404, "This scripted model serves POST /v1/chat/completions and POST /v1/responses."))
+        api = _PATHS.get(http.path)
+        if http.method != "POST" or api is None:
+            return _error(fail(404, "This scripted model serves three APIs by POST, at an address that ends in /v1."))
         raw = await http.content.read()
         try:
-            request = read_request(json.loads(raw), responses=responses)
+            request = read_request(json.loads(raw), api)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             self.rejected += 1
             why = error if isinstance(error, ValueError) else repr(error)
@@ -102,9 +104,11 @@ class ScriptedModel:
         usage = self._count(step, request)
         answer = ScriptedAnswer(step, self.usage.model_calls, request.model, usage)
         if not request.body.get("stream"):
-            kind, body = "application/json", json.dumps(answer.response() if responses else answer.chat())
-        elif responses:
-            frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in answer.response_events())
+            whole = {"chat": answer.chat, "responses": answer.response, "anthropic": answer.message}[api]
+            kind, body = "application/json", json.dumps(whole())
+        elif api != "chat":
+            events = answer.response_events() if api == "responses" else answer.message_events()
+            frames = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
             kind, body = "text/event-stream", "".join(frames)
         else:
             with_usage = bool((request.body.get("stream_options") or {}).get("include_usage"))
@@ -136,7 +140,7 @@ class ScriptedModel:
         return fail(400, problem)
 
     def _count(self, step: Step, request: ModelRequest) -> Usage:
-        """Ids and the wire format are left out, so that a run counts the same in any order and through either API."""
+        """Ids and the wire format are left out, so that a run counts the same in any order and through any API."""
         usage = step.usage
         if usage is None:
             read = len(request.system) + sum(map(len, request.tools))
@@ -157,5 +161,5 @@ class ScriptedModel:
 
 def _error(error: HttpError) -> web.Response:
     kind = "server_error" if error.status >= 500 else "invalid_request_error"
-    body = {"error": {"message": error.message, "type": kind, "param": None, "code": error.code}}
+    body = {"type": "error", "error": {"message": error.message, "type": kind, "param": None, "code": error.code}}
     return web.json_response(body, status=error.status, headers={**_LABEL, **error.headers})

@@ -1,10 +1,11 @@
-"""A scripted step in the wire formats of Chat Completions and the Responses API."""
+"""A scripted step in the wire formats of Chat Completions, Responses and Anthropic's Messages."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from remit.core.data import JsonObject
+from remit.core.data import Json, JsonObject
 from remit.core.usage import Usage
 from remit.testing.scripted_steps import Step
 
@@ -119,8 +120,64 @@ class ScriptedAnswer:
             events.append({"type": f"response.{whole['status']}", "response": whole})
         return ({**event, "sequence_number": number} for number, event in enumerate(events))
 
+    def message(self) -> JsonObject:
+        step, usage = self.step, self.usage
+        content: list[JsonObject] = []
+        if step.extra:
+            content.append({"type": "thinking", "thinking": "", "signature": "scripted", **step.extra})
+        if step.text:
+            content.append({"type": "text", "text": step.text})
+        for id, call in zip(self._call_ids(), step.calls, strict=True):
+            content.append({"type": "tool_use", "id": id, "name": call.name, "input": _input(call.arguments_text)})
+        usual = "tool_use" if step.calls else "end_turn"
+        return {
+            "id": f"scripted-{self.number}",
+            "type": "message",
+            "role": "assistant",
+            "model": self.model,
+            "content": content,
+            "stop_reason": {"cut_off": "max_tokens", "refused": "refusal"}.get(step.ending, usual),
+            "stop_sequence": None,
+            "usage": {
+                "input_tokens": usage.input_tokens - usage.cached_tokens,
+                "cache_read_input_tokens": usage.cached_tokens,
+                "cache_creation_input_tokens": 0,
+                "output_tokens": usage.output_tokens,
+            },
+        }
+
+    def message_events(self) -> Iterator[JsonObject]:
+        whole, calls = self.message(), iter(self.step.calls)
+        opening = {**whole, "content": [], "stop_reason": None, "usage": whole["usage"] | {"output_tokens": 1}}
+        yield {"type": "message_start", "message": opening}
+        for index, block in enumerate(whole["content"]):
+            empty: JsonObject
+            if block["type"] == "text":
+                empty, deltas = {"text": ""}, [{"type": "text_delta", "text": p} for p in _pieces(block["text"])]
+            elif block["type"] == "thinking":
+                empty = {"thinking": "", "signature": ""}
+                deltas = [{"type": f"{key}_delta", key: block[key]} for key in empty]
+            else:
+                halves = _halves(next(calls).arguments_text)
+                empty, deltas = {"input": {}}, [{"type": "input_json_delta", "partial_json": half} for half in halves]
+            yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+            yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
+            yield {"type": "content_block_stop", "index": index}
+        if self.step.ending != "dropped":
+            delta = {"stop_reason": whole["stop_reason"], "stop_sequence": None}
+            yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": self.usage.output_tokens}}
+            yield {"type": "message_stop"}
+
     def _call_ids(self) -> list[str]:
         return [f"call_{self.number}_{i}" if call.id is None else call.id for i, call in enumerate(self.step.calls)]
+
+
+def _input(arguments: str) -> Json:
+    """Arguments that are not JSON are sent as their text, so that a script can be as wrong here as elsewhere."""
+    try:
+        return json.loads(arguments)
+    except ValueError:
+        return arguments
 
 
 def _pieces(text: str) -> list[str]:

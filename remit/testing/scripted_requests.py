@@ -1,9 +1,10 @@
-"""What a scripted model was asked, read the same way through both APIs."""
+"""What a scripted model was asked, read the same way through every API."""
 
 import json
 import re
 from dataclasses import dataclass, field
 
+from remit.core.apis import Api
 from remit.core.data import Json, JsonObject
 
 _AGENT = re.compile(r'You are the agent "([^"]*)"')
@@ -30,9 +31,11 @@ class ModelRequest:
     body: JsonObject = field(repr=False)
 
 
-def read_request(body: JsonObject, *, responses: bool) -> ModelRequest:
+def read_request(body: JsonObject, api: Api) -> ModelRequest:
     """Raises ValueError for a request that a real server would reject."""
-    everything = _as_chat(body) if responses else body["messages"]
+    everything = (
+        body["messages"] if api == "chat" else (_from_responses if api == "responses" else _from_anthropic)(body)
+    )
     system = "\n\n".join(_text(m["content"]) for m in everything if m["role"] in ("system", "developer"))
     messages = [m for m in everything if m["role"] not in ("system", "developer")]
     _check(messages)
@@ -81,7 +84,7 @@ def _check_name(name: str) -> None:
         raise ValueError(f"The tool name {name!r} does not match {_TOOL_NAME.pattern}.")
 
 
-def _as_chat(body: JsonObject) -> list[JsonObject]:
+def _from_responses(body: JsonObject) -> list[JsonObject]:
     messages: list[JsonObject] = [{"role": "system", "content": body.get("instructions") or ""}]
     items = body["input"]
     for item in [{"role": "user", "content": items}] if isinstance(items, str) else items:
@@ -96,6 +99,30 @@ def _as_chat(body: JsonObject) -> list[JsonObject]:
             messages[-1].setdefault("tool_calls", []).append(call)
         elif kind == "message":
             messages.append({"role": item["role"], "content": _text(item["content"])})
+    return messages
+
+
+def _from_anthropic(body: JsonObject) -> list[JsonObject]:
+    if "max_tokens" not in body:
+        raise ValueError("max_tokens is required.")
+    messages: list[JsonObject] = [{"role": "system", "content": _text(body.get("system"))}]
+    for message in body["messages"]:
+        content = message["content"]
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+            raise ValueError("A message, or a text block, is empty.")
+        calls = []
+        for block in blocks:
+            if block["type"] == "tool_result":
+                result = _text(block.get("content"))
+                messages.append({"role": "tool", "tool_call_id": block["tool_use_id"], "content": result})
+            elif block["type"] == "tool_use":
+                function = {"name": block["name"], "arguments": json.dumps(block["input"])}
+                calls.append({"id": block["id"], "type": "function", "function": function})
+        if (text := _text(blocks)) or calls:
+            messages.append(
+                {"role": message["role"], "content": text or None} | ({"tool_calls": calls} if calls else {})
+            )
     return messages
 
 

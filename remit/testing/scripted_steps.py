@@ -39,7 +39,7 @@ class Step:
     usage: Usage | None = None
     """By default, a token for every four characters."""
     extra: Mapping[str, Json] = field(default_factory=dict)
-    """More fields for the message. Through the Responses API they are the fields of a reasoning item."""
+    """More fields for the message. Through the other APIs they are those of a reasoning item or thinking block."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,6 +3,7 @@ import json
 from decimal import Decimal
 
 import aiohttp
+import anthropic
 import openai
 import pytest
 
@@ -17,7 +18,7 @@ from remit.testing.scripted import Call, ScriptedModel, Step, call, fail, report
 USER = Message(role="user", text="Refund A.")
 
 
-@pytest.fixture(params=["chat", "chat streamed", "responses", "responses streamed"])
+@pytest.fixture(params=["chat", "chat streamed", "responses", "responses streamed", "anthropic", "anthropic streamed"])
 async def ask(request):
     endpoints = Endpoints(api_key="")
     api, _, streamed = request.param.partition(" ")
@@ -46,7 +47,7 @@ async def test_each_agent_takes_its_steps_in_order(ask):
         assert calls(await ask(model)) == [("report", {"status": "done", "summary": "Done.", "unknowns": []})]
 
 
-async def test_a_function_sees_the_same_request_through_either_api(ask):
+async def test_a_function_sees_the_same_request_through_every_api(ask):
     async def script(request):
         return Step("Looking.", [Call("refund", id="a"), Call("refund", id="b")], extra={"reasoning_content": "hm"})
 
@@ -166,3 +167,17 @@ async def test_the_typed_openai_client_reads_both_streams():
             response = await stream.get_final_response()
     assert message.content == response.output_text == "Two words"
     assert message.tool_calls[0].function.arguments == response.output[1].arguments == '{"order": "A"}'
+
+
+async def test_the_typed_anthropic_client_reads_the_answer_whole_and_streamed():
+    step = Step("Two words", [call("refund", order="A")], extra={"thinking": "Hm."})
+    asked = {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "x"}]}
+    async with ScriptedModel(lambda r: step) as model:
+        url = model.base_url.removesuffix("/v1")
+        async with anthropic.AsyncAnthropic(base_url=url, api_key="x", open_telemetry=False) as client:
+            whole = await client.messages.create(**asked)
+            async with client.messages.stream(**asked) as stream:
+                streamed = await stream.get_final_message()
+    for message in (whole, streamed):
+        thinking, text, use = message.content
+        assert (thinking.thinking, text.text, use.input) == ("Hm.", "Two words", {"order": "A"})
