@@ -22,11 +22,15 @@ _RARE = 0.05
 _WASTED = 0.2
 
 _SMALLER = (
-    (r"^(.*gpt-(?:4o|4\.1|5[.\d]*))(?:-\d{4}-\d\d-\d\d)?$", r"\1-mini"),
-    (r"^(.*claude)-opus-.*", r"\1-sonnet-4-5"),
-    (r"^(.*claude)-sonnet-.*", r"\1-haiku-4-5"),
-    (r"^(.*gemini-[.\d]+)-pro$", r"\1-flash"),
+    (r"^(.*gpt-4o)(?:-\d{4}-\d\d-\d\d)?$", r"\1-mini"),
+    (r"^(.*gpt)-[.\d]+-astra$", r"\1-6.2-sol"),
+    (r"^(.*gpt)-[.\d]+(?:-sol|-\d{4}-\d\d-\d\d)?$", r"\1-6.1-terra"),
+    (r"^(.*gpt)-[.\d]+(?:-terra|-mini)?(?:-\d{4}-\d\d-\d\d)?$", r"\1-6-luna"),
+    (r"^(.*claude)-(?:fable|opus)-.*", r"\1-sonnet-5-5"),
+    (r"^(.*claude)-sonnet-.*", r"\1-haiku-5-5"),
+    (r"^(.*gemini)-[.\d]+-pro(?:-preview)?$", r"\1-3.8-flash"),
 )
+"""Always a current model: the smaller one of an old model's own generation may have been retired."""
 
 
 @dataclass(frozen=True)

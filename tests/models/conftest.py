@@ -1,6 +1,7 @@
 import pytest
 from aiohttp import web
 
+from remit.core.settings import Settings
 from remit.models import Endpoints
 from tests.models.wire_server import WireServer
 
@@ -13,7 +14,7 @@ async def wire(monkeypatch):
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=2048).start()
     server.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
-    server.endpoints = Endpoints(server.url)
+    server.endpoints = Endpoints(server.url, settings=Settings(anthropic_base_url=server.url))
     yield server
     await server.endpoints.close()
     await runner.cleanup()

@@ -8,7 +8,7 @@ import pytest
 from aiohttp import web
 
 from remit.models import Endpoints, ModelError
-from tests.models.wire_server import delta, sse, whole
+from tests.models.wire_server import delta, message, sse, whole
 
 
 def held(release, arrived=None):
@@ -42,7 +42,7 @@ async def drop(request):
 
 
 def test_importing_loads_neither_the_client_nor_the_prices():
-    code = "import sys, remit.models; sys.exit(bool({'openai', 'genai_prices'} & sys.modules.keys()))"
+    code = "import sys, remit.models; sys.exit(bool({'openai', 'anthropic', 'genai_prices'} & sys.modules.keys()))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
@@ -72,6 +72,19 @@ async def test_the_model_wins_over_the_defaults_which_win_over_the_environment(w
     assert wire.requests[0].headers["User-Agent"].startswith("AsyncOpenAI")
 
 
+async def test_the_second_try_after_a_stale_connection_is_always_on_a_new_one(wire):
+    peers = []
+
+    async def reply(request):
+        peers.append(request.transport.get_extra_info("peername"))
+        return web.json_response(whole({"content": "ok"}))
+
+    await wire.ask(reply)
+    for _ in range(2):
+        await wire.ask(drop, reply)
+    assert len(set(peers)) == 3
+
+
 async def test_settings_add_and_remove_fields(wire):
     settings = {"temperature": 0, "stream_options": None, "tool_choice": "auto", "stream": False}
     await wire.ask(settings=settings, on_text=len, tools=())
@@ -97,12 +110,15 @@ async def test_calls_share_one_connection(wire):
     assert len(set(peers)) == 1
 
 
-async def test_a_pooled_connection_that_the_server_closed_is_replaced_once(wire):
-    await wire.ask()
-    assert (await wire.ask(drop)).message.text == "ok"
-    await wire.ask()
+@pytest.mark.parametrize(
+    ("api", "ok"), [("chat", whole({"content": "ok"})), ("anthropic", message({"type": "text", "text": "ok"}))]
+)
+async def test_a_pooled_connection_that_the_server_closed_is_replaced_once(wire, api, ok):
+    await wire.ask(ok, api=api)
+    assert (await wire.ask(drop, ok, api=api)).message.text == "ok"
+    await wire.ask(ok, api=api)
     with pytest.raises(ModelError, match="disconnected") as caught:
-        await wire.ask(drop, drop)
+        await wire.ask(drop, drop, api=api)
     assert caught.value.retryable and len(wire.bodies) == 6
 
 

@@ -128,7 +128,7 @@ async def test_a_stream_needs_a_finish_reason(wire, tail):
     ],
     ids=lambda body: repr(body)[:30],
 )
-@pytest.mark.parametrize("api", ["chat", "responses"])
+@pytest.mark.parametrize("api", ["chat", "responses", "anthropic"])
 async def test_what_is_not_an_answer_gives_one_line(wire, body, api):
     assert (await failure(wire, body, api=api)).retryable
 

@@ -41,6 +41,17 @@ def whole(message, finish="stop", usage=USAGE):
     return {"choices": [{"message": {"role": "assistant", **message}, "finish_reason": finish}], "usage": usage}
 
 
+def response(text="ok", **more):
+    message = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+    return {"status": "completed", "output": [message], **more}
+
+
+def message(*content, stop="end_turn", usage=None, **more):
+    """An answer of Anthropic's Messages API."""
+    usage = usage or {"input_tokens": 10, "output_tokens": 5}
+    return {"type": "message", "content": list(content), "stop_reason": stop, "usage": usage, **more}
+
+
 def delta(finish=None, **fields):
     return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish}]}
 
