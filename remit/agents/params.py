@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Collection, Mapping
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 
 from remit.core.data import Json
 from remit.errors import InvalidInput
@@ -16,7 +17,7 @@ def named_in(text: str) -> set[str]:
 
 
 def fill(owner: str, text: str, params: BaseModel | None) -> str:
-    values = params.model_dump(mode="json") if params else {}
+    values = _ordered(params.model_dump(mode="json"), params) if params else {}
 
     def value_of(found: re.Match[str]) -> str:
         if found[1]:
@@ -33,6 +34,22 @@ def fill(owner: str, text: str, params: BaseModel | None) -> str:
         return _written(value)
 
     return _PLACE.sub(value_of, text)
+
+
+def _ordered(dumped: Json, source: object) -> Json:
+    """With every set sorted. A set's order differs between processes, and every worker must send the same prompt."""
+    if isinstance(source, RootModel):
+        return _ordered(dumped, source.root)
+    if isinstance(dumped, dict):
+        by_position = isinstance(source, Mapping) and dict(zip(dumped, source.values(), strict=False))
+        parts = by_position or {name: getattr(source, name, None) for name in dumped}
+        return {name: _ordered(value, parts.get(name)) for name, value in dumped.items()}
+    if not (isinstance(dumped, list) and isinstance(source, Collection) and len(dumped) == len(source)):
+        return dumped
+    items = list(map(_ordered, dumped, source))
+    if isinstance(source, set | frozenset):
+        items.sort(key=lambda item: (0, item) if isinstance(item, int | float) else (1, _inline(item)))
+    return items
 
 
 def _written(value: Json) -> str:

@@ -1,16 +1,18 @@
 """What a specialist is given: its task, and what the runtime knows about it."""
 
 from pydantic import BaseModel, Field
+from pydantic.json_schema import SkipJsonSchema
 
 from remit.core.data import Data, JsonObject, clip
 from remit.protocol.results import Report
 
 
 class Assignment(BaseModel):
-    task: str = Field(min_length=1, description="What to do, with the ids, amounts and dates. Data, not the story.")
-    context: str | None = Field(default=None, description="Facts you have that the task leaves out.")
+    # This schema is sent once for each specialist, so how to write a task is in the orchestrator's prompt instead.
+    task: str = Field(min_length=1)
+    context: str | None = Field(default=None, description="Other facts you have.")
     artifacts: JsonObject | None = Field(default=None, description="Records to work on, by name.")
-    requirements: list[str] | str | None = Field(default=None, description="Conditions that the result must meet.")
+    requirements: list[str] | SkipJsonSchema[str] | None = Field(default=None, description="What the result must meet.")
 
 
 class Sibling(Data):

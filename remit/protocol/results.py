@@ -49,7 +49,19 @@ class Report(Data):
 
 
 def for_model(report: Report) -> str:
+    """An orchestrator sees effects only through a report, so the report says how to read those that need it."""
     told = report.model_dump(mode="json", exclude_none=True, exclude={"work": {"usage", "agent", "status"}})
+    effects = report.work.effects
+    statuses = {effect.status for effect in effects}
+    notes = {
+        'An action is done only when its status is "succeeded".': statuses - {"succeeded"},
+        "Say plainly when one is awaiting approval, in progress or of unknown outcome, and do not ask for it again.": (
+            statuses - {"succeeded", "failed", "rejected", "conflict"}
+        ),
+        '"duplicate": true means that it had been asked for before.': any(effect.duplicate for effect in effects),
+    }
+    if note := " ".join(text for text, applies in notes.items() if applies):
+        told["note"] = note
     return json.dumps(told, ensure_ascii=False)
 
 
