@@ -11,7 +11,7 @@ from remit.agents.prompts import AgentSetup
 from remit.agents.team import Roster, Team
 from remit.core.data import Data, Json, clip
 from remit.ledger.effects import Effect
-from remit.lint.param_use import read_by_code
+from remit.lint import param_use
 
 _NOT_KNOWING = re.compile(
     r"\b(unknown|unsure|uncertain|unclear|unverifi|unconfirmed|undetermined|unresolved|unanswered|inconclusive"
@@ -156,15 +156,14 @@ def _unused_params(team: Team) -> Iterator[Finding]:
         return
     prompts = [f"{a.does}\n{a.does_not}\n{a.instructions}" for a in Roster.of(team).agents.values()]
     named = set().union(*map(named_in, prompts))
-    used = named | read_by_code(team, named)
-    for name in type(team.params).model_fields:
-        if name not in used:
-            yield Finding(
-                code="unused-parameter",
-                about=(name,),
-                message=f'No prompt names the parameter "{name}" and no code reads it. '
-                f"Write {{{name}}} where it applies, or remove it.",
-            )
+    fields = [name for name in type(team.params).model_fields if name not in named]
+    for name in param_use.unread(fields, list(param_use.sources(team))):
+        yield Finding(
+            code="unused-parameter",
+            about=(name,),
+            message=f'No prompt names the parameter "{name}" and no code reads it. '
+            f"Write {{{name}}} where it applies, or remove it.",
+        )
 
 
 def _unsafe_effects(team: Team) -> Iterator[Finding]:

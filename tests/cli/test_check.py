@@ -7,6 +7,7 @@ import typer
 from typer.testing import CliRunner
 
 from remit.cli.check import command
+from tests.cli.commands import remit
 
 APP = """
 from remit import Agent, Team, effect
@@ -45,10 +46,36 @@ def test_a_warning_fails_only_a_strict_check(check):
 
 def test_what_native_code_prints_stays_out_of_piped_json(tmp_path):
     (tmp_path / "noisy.py").write_text(f"import os\nos.write(1, b'a native warning')\n{APP}")
-    remit = [sys.executable, "-c", "from remit.cli import main; main()"]
-    ran = subprocess.run([*remit, "check", "noisy:team", "--json"], cwd=tmp_path, capture_output=True, check=True)
+    program = [sys.executable, "-c", "from remit.cli import main; main()"]
+    ran = subprocess.run([*program, "check", "noisy:team", "--json"], cwd=tmp_path, capture_output=True, check=True)
     assert len(json.loads(ran.stdout)["teams"]) == 1
     assert b"a native warning" in ran.stderr
+
+
+WITH_PARAMS = """
+from pydantic import BaseModel
+from remit import Agent, Context, Team, tool
+from rules import ceiling
+
+class Params(BaseModel):
+    tone: str = "warm"
+    limit: int = 1
+    idle: int = 1
+
+@tool
+def read(ctx: Context):
+    return ceiling(ctx)
+
+lead = Agent(name="lead", does="Talks.", does_not="Close.", instructions="Be {tone}.", tools=[read])
+team = Team(name="t", orchestrator=lead, params=Params())
+"""
+
+
+async def test_a_param_is_used_by_a_prompt_or_by_any_module_of_the_application(tmp_path):
+    (tmp_path / "app.py").write_text(WITH_PARAMS)
+    (tmp_path / "rules.py").write_text("def ceiling(ctx):\n    return ctx.params.limit")
+    (team,) = (await remit("check", "app:team", "--json", cwd=tmp_path)).json["teams"]
+    assert [(each["code"], each["about"]) for each in team["warnings"]] == [("unused-parameter", ["idle"])]
 
 
 def test_json_and_mermaid_are_alone_on_standard_output(check):

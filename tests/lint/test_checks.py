@@ -1,11 +1,11 @@
-from datetime import timedelta
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field, create_model
 
-from remit import Agent, Context, Delivery, Run, Team, effect, flow, tool
+from remit import Agent, Team, effect
 from remit.lint.checks import findings, prompt_sizes
+from remit.lint.param_use import unread
 
 DEFINITION = "Critical means that nobody can log in."
 
@@ -66,48 +66,28 @@ def test_a_definition_in_two_prompts_is_named_once(text, warns):
 
 class Params(BaseModel):
     in_prompt: str = DEFINITION
-    in_flow: int = 1
-    in_helper: int = 1
-    in_method: int = 1
-    in_effect: int = 1
-    idle: int = 1
-
-    def doubled(self):
-        return self.in_method * 2
-
-    def never_called(self):
-        return self.idle
 
 
-def helper(settings):
-    return settings.in_helper
-
-
-def test_a_param_is_used_by_a_prompt_or_by_code_that_the_team_reaches():
-    @tool
-    def read(ctx: Context):
-        return {"idle": helper(ctx.params) + ctx.params.doubled()}
-
-    @effect(key="k:{id}", idempotent_for=timedelta(days=1))
-    def write(delivery: Delivery, id: str):
-        return delivery.params.in_effect
-
-    @flow(uses=[read, write])
-    async def work(run: Run, items: list[int]):
-        return [item * run.params.in_flow for item in items]
-
-    lead, other = (agent(name, instructions="{in_prompt}") for name in ("lead", "a"))
-    assert found(other, lead=lead, flows=[work], params=Params()) == [("unused-parameter", "idle")]
-
-
-def test_params_that_are_passed_on_whole_are_all_used():
-    reader = agent("reader")
-
-    @flow(uses=[reader])
-    async def work(run: Run, item: str):
-        return await run.agent(reader, run.params)
-
-    assert found(flows=[work], params=Params()) == []
+@pytest.mark.parametrize(
+    ("source", "left"),
+    [
+        ("team = Team(params=params)", "ab"),
+        ("total = [n * run.params.a for n in items]", "b"),
+        ("p = ctx.params\nlimit = p.a", "b"),
+        ("def helper(n, settings): return settings.a + len(n)\nhelper(x, ctx.params)", "b"),
+        ("class Params(BaseModel):\n a: int\n b: int\n def twice(self): return self.a * 2", "b"),
+        ("get('/orders', params={'page': 1})  # a and b", "ab"),
+        ("run.agent(reader, run.params)", ""),
+        ("p: Params = run.params\nrun.agent(reader, input=p)", ""),
+        ("def helper(settings): return settings.model_dump()\nhelper(ctx.params)", ""),
+        ("class Params(BaseModel):\n def text(self): return str(self.model_dump())", ""),
+        ("getattr(ctx.params, tier)", ""),
+        ("text = f'{ctx.params}'", ""),
+        ("for name, value in ctx.params: print(name)", ""),
+    ],
+)
+def test_a_param_is_unread_only_if_nothing_names_it_or_takes_the_params_whole(source, left):
+    assert unread(["a", "b"], [source]) == list(left)
 
 
 def test_an_effect_needs_idempotency_or_reconcile():
