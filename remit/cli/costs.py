@@ -11,12 +11,12 @@ from rich.padding import Padding
 from rich.table import Table
 
 from remit.cli.terminal import AsJson, out, plain, print_json
+from remit.core.formatting import duration, money
 from remit.core.settings import Settings
 from remit.errors import InvalidInput, NotFound
 from remit.postgres import schema
 from remit.postgres.database import Database
 from remit.reports import CostSheet, cost_sheet
-from remit.reports.figures import duration, money, spent
 from remit.reports.sheet import PerConversation, Spend
 from remit.reports.spreadsheet import Section, as_csv
 from remit.reports.times import moment
@@ -78,7 +78,7 @@ def _show(sheet: CostSheet, section: Section | None) -> None:
     out.print(plain(f"Costs of {sheet.team or 'all teams'}{span}", "bold"))
     out.print(
         f"Conversations: {totals.conversations:,}   Messages: {totals.messages:,}   "
-        f"Model calls: {totals.model_calls:,}   Cost: {spent(totals)}"
+        f"Model calls: {totals.model_calls:,}   Cost: {_spent(totals)}"
     )
     if section is None:
         _per_conversation("Per conversation", sheet.per_conversation)
@@ -99,6 +99,14 @@ def _show(sheet: CostSheet, section: Section | None) -> None:
 def _note(text: str) -> None:
     out.print()
     out.print(plain(text, "yellow"))
+
+
+def _spent(spend: Spend) -> str:
+    """Never shows a call with no price as free."""
+    about = "~" * spend.estimated
+    if spend.unpriced_calls and spend.priced_usd:
+        return f"{about}{money(spend.priced_usd)} + unpriced"
+    return money(None) if spend.unpriced_calls else about + money(spend.priced_usd)
 
 
 def _table(title: str, names: Sequence[str], figures: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -134,7 +142,7 @@ def _per_conversation(title: str, figures: PerConversation) -> None:
 
 
 def _spend(spend: Spend) -> tuple[object, ...]:
-    return spend.model_calls, spend.input_tokens, spend.cached_tokens, spend.output_tokens, spent(spend)
+    return spend.model_calls, spend.input_tokens, spend.cached_tokens, spend.output_tokens, _spent(spend)
 
 
 def _named(sheet: CostSheet, team: str, name: str) -> str:

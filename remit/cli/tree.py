@@ -7,6 +7,7 @@ from rich.text import Text
 from rich.tree import Tree
 
 from remit.cli.terminal import badge, brief, plain
+from remit.core.formatting import money
 from remit.core.usage import Usage
 from remit.store.story_views import CallStory, Exchange, RunStory, Story
 
@@ -15,8 +16,7 @@ _GAP = Text("  ")
 
 def cost(usage: Usage) -> str:
     tokens = f"{'about ' * usage.estimated}{usage.input_tokens + usage.output_tokens:,} tokens"
-    price = "no known price" if usage.usd is None else f"${usage.usd:,.4f}"
-    return f"{usage.model_calls:,} model call{'s' * (usage.model_calls != 1)}, {tokens}, {price}"
+    return f"{usage.model_calls:,} model call{'s' * (usage.model_calls != 1)}, {tokens}, {money(usage.usd)}"
 
 
 def _line(*parts: Text | None) -> Text:

@@ -1,7 +1,7 @@
 """Accuracy beside cost and latency, for one team or for variants of it."""
 
-from remit.evals.evaluating import evaluate
-from remit.evals.results import Evaluation, Trial
+from remit.evals.evaluating import Evaluation, evaluate
+from remit.evals.results import Trial
 from remit.evals.variants import one_reviewer, single_agent, with_model
 
 __all__ = ["Evaluation", "Trial", "evaluate", "one_reviewer", "single_agent", "with_model"]

@@ -13,9 +13,9 @@ from remit.cases import Case, read_cases
 from remit.core.settings import Settings
 from remit.core.signature import Function, check_duration
 from remit.errors import InvalidInput, Unavailable
-from remit.evals import grading, planning
+from remit.evals import grading, page, planning
 from remit.evals.bench import Bench, open_bench
-from remit.evals.results import SCRIPTED, Evaluation, Score, Trial
+from remit.evals.results import SCRIPTED, Results, Score, Trial
 from remit.evals.variants import idle_reviewer
 from remit.evals.worth import Stakes, compare
 from remit.local import Services
@@ -27,6 +27,14 @@ MAX_TRIALS = 100
 MAX_CONCURRENCY = 200
 _HOPELESS = 5
 """This many ungraded trials, before any that reached a model was graded, end the evaluation."""
+
+
+class Evaluation(Results):
+    """What `evaluate` found. The first score is the team's, and the verdict is about that one."""
+
+    def html(self) -> str:
+        """A report in one file, with no scripts and nothing to fetch."""
+        return page.render(self)
 
 
 async def evaluate(

@@ -3,13 +3,13 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from remit.core.data import well_formed
+from remit.core.formatting import duration, money
 from remit.evals import summary
-from remit.evals.results import Evaluation
-from remit.evals.worth import money
+from remit.evals.results import Results
 from remit.reports import charts
 
 
-def render(evaluation: Evaluation) -> str:
+def render(evaluation: Results) -> str:
     environment = Environment(loader=PackageLoader("remit.evals", ""), autoescape=True, undefined=StrictUndefined)
     by_case = zip(*(score.cases for score in evaluation.scores), strict=True)
     page = environment.get_template("report.html").render(
@@ -22,7 +22,7 @@ def render(evaluation: Evaluation) -> str:
     return well_formed(page)
 
 
-def _charts(evaluation: Evaluation) -> dict[str, str]:
+def _charts(evaluation: Results) -> dict[str, str]:
     scores, measure, percent = evaluation.scores, summary.measure(evaluation), summary.percent
     priced = all(score.usd is not None for score in scores)
     unit = "cost" if priced else "tokens"
@@ -46,5 +46,5 @@ def _charts(evaluation: Evaluation) -> dict[str, str]:
         ("p90 latency", [(score.name, score.p90_seconds) for score in scores]),
     ):
         if len(scores) > 1:
-            drawn[title] = charts.bar_chart(bars, title=title, show=summary.seconds)
+            drawn[title] = charts.bar_chart(bars, title=title, show=duration)
     return drawn

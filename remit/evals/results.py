@@ -150,8 +150,8 @@ class Comparison(Data):
     sentence: str = ""
 
 
-class Evaluation(Data):
-    """The first score is the team's, and the verdict is about that one."""
+class Results(Data):
+    """An evaluation's figures, which the summary and the page are made from."""
 
     scripted: bool
     verdict: Verdict
@@ -160,9 +160,3 @@ class Evaluation(Data):
     notes: list[str]
     comparisons: list[Comparison]
     scores: list[Score]
-
-    def html(self) -> str:
-        """A report in one file, with no scripts and nothing to fetch."""
-        from remit.evals.page import render
-
-        return render(self)

@@ -1,7 +1,7 @@
 """The figures as words, so that the terminal and the HTML report say the same."""
 
-from remit.evals.results import Evaluation, Score
-from remit.evals.worth import money
+from remit.core.formatting import duration, money
+from remit.evals.results import Results, Score
 
 
 def percent(share: float) -> str:
@@ -9,17 +9,13 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if share in (0, 1) or 0.01 <= share <= 0.99 else f"{min(max(share, 0.001), 0.999):.1%}"
 
 
-def seconds(value: float) -> str:
-    return f"{value:.1f} s"
-
-
-def measure(evaluation: Evaluation) -> str:
+def measure(evaluation: Results) -> str:
     if evaluation.scripted:
         return "Scripted pass rate"
     return "Accuracy" if all(score.accuracy is not None for score in evaluation.scores) else "Pass rate"
 
 
-def rows(evaluation: Evaluation) -> list[list[str]]:
+def rows(evaluation: Results) -> list[list[str]]:
     """One row for each figure: its name, then a cell for each variant."""
     k = min(max(score.pass_k) for score in evaluation.scores)
     columns = [_cells(score, measure(evaluation), k) for score in evaluation.scores]
@@ -35,14 +31,14 @@ def _cells(score: Score, measured: str, k: int) -> dict[str, str]:
         "Cost a conversation": "unknown" if score.usd is None else about + money(score.usd),
         "Tokens": f"{about}{score.tokens:,.0f}",
         "Model calls": f"{score.model_calls:.1f}",
-        "Typical latency": seconds(score.median_seconds),
-        "p90 latency": seconds(score.p90_seconds),
+        "Typical latency": duration(score.median_seconds),
+        "p90 latency": duration(score.p90_seconds),
         "Trials graded": f"{score.graded:,} of {score.graded + score.ungraded:,}",
         "Models": ", ".join(score.models) or "none called",
     }
 
 
-def verdict(evaluation: Evaluation) -> str | None:
+def verdict(evaluation: Results) -> str | None:
     score, threshold = evaluation.scores[0], evaluation.threshold
     if evaluation.verdict == "inconclusive":
         return "Inconclusive: too many trials could not be graded. Run it again."

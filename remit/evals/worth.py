@@ -1,10 +1,10 @@
 """Whether the better variant pays for itself, in one sentence."""
 
-import math
 import re
 from dataclasses import dataclass
 from statistics import fmean
 
+from remit.core.formatting import money
 from remit.errors import InvalidInput
 from remit.evals.results import Comparison, Score
 from remit.evals.statistics import paired_interval
@@ -34,13 +34,6 @@ class Stakes:
         if found := re.fullmatch(rf"{_NUMBER} ?(m|mins?|minutes?|h|hours?)", text):
             return cls(volume=volume, minutes=float(found[1].replace(",", "")) * (60 if found[2][0] == "h" else 1))
         raise InvalidInput(f'The cost of an error is "{error_cost}". Give money or time, as in 5usd or 8min.')
-
-
-def money(usd: float) -> str:
-    """Cents, or two significant digits for what is smaller: a conversation often costs less than a cent."""
-    if usd >= 100 or usd == 0:
-        return f"${usd:,.0f}"
-    return f"${usd:.{max(2, 1 - math.floor(math.log10(usd)))}f}"
 
 
 def _amount(value: float) -> str:

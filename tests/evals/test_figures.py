@@ -44,7 +44,7 @@ def test_twelve_points_on_two_thousand_conversations_are_240_a_month():
 def test_fourteen_points_at_eight_minutes_free_56_hours_as_the_manual_says():
     found = compare(score("team", 93, usd=2.1), score("single agent", 79, usd=1), Stakes.of(3_000, "8 minutes"))
     assert (found.conversations_a_month, found.hours_a_month) == pytest.approx((420, 56))
-    assert "$3,300 more a month" in found.sentence
+    assert "$3,300.00 more a month" in found.sentence
     manual = (Path(__file__).parents[2] / "docs" / "evals.md").read_text()
     quoted = " ".join(re.findall(r"(?m)^> (.*)", manual))
     assert compare(score("team", 93, usd=0.021), score("single agent", 79), Stakes.of(3_000, "8min")).sentence == quoted

@@ -12,7 +12,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from remit.core.data import Json, clip, jsonable
+from remit.core.formatting import duration, money
 from remit.server import problems
+
+usd = money
 
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -51,17 +54,6 @@ def _moment(at: datetime) -> Markup:
     return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at:%Y-%m-%d %H:%M:%S} UTC")
 
 
-def usd(amount: float | None) -> str:
-    return "no price" if amount is None else f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
-
-
-def _duration(seconds: float) -> str:
-    for size, unit in ((86_400, "days"), (3_600, "h"), (60, "min")):
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.0f} {unit}"
-    return f"{seconds:.1f} s"
-
-
 def _address(path: str, *segments: str, **query: object) -> str:
     given = urlencode({name: value for name, value in query.items() if value})
     return "/".join([path, *(quote(each, safe="") for each in segments)]) + (f"?{given}" if given else "")
@@ -80,7 +72,7 @@ _templates.filters.update(
     exact=exact,
     moment=_moment,
     usd=usd,
-    duration=_duration,
+    duration=duration,
     clip=clip,
     number=lambda value: f"{value:,.0f}",
     words=lambda name: str(name).replace("_", " ").capitalize(),
