@@ -4,12 +4,12 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
-from urllib.parse import urlsplit
 
 import asyncpg
 
 from remit.errors import Conflict, NotAllowed, Unavailable
 from remit.postgres.database import Database, Sql
+from remit.postgres.url import with_database
 
 _LOCK = 0x72656D6974
 
@@ -34,9 +34,7 @@ async def _version(sql: Sql) -> int:
 async def migrate(db: Database) -> list[str]:
     """Apply what is missing, all or nothing, and return the names. Any number of processes may do this at once."""
     try:
-        async with db.transaction() as tx:
-            # At a stricter default, a migrator that waited would not see what the one before it committed.
-            await tx.execute("set transaction isolation level read committed")
+        async with db.patient().transaction() as tx:
             await tx.execute("select pg_advisory_xact_lock($1)", _LOCK)
             version = await _version(tx)
             if not version:
@@ -57,7 +55,7 @@ async def migrate(db: Database) -> list[str]:
 async def _apply(sql: Sql, name: str, text: str) -> None:
     try:
         await sql.execute(text)
-    except (asyncpg.InsufficientPrivilegeError, asyncpg.PostgresConnectionError):
+    except (asyncpg.InsufficientPrivilegeError, asyncpg.PostgresConnectionError, asyncpg.OperatorInterventionError):
         raise
     except asyncpg.PostgresError as error:
         cause = str(error).partition("\n")[0]
@@ -73,13 +71,12 @@ async def check(db: Database) -> None:
 async def scratch_database(server_url: str) -> AsyncIterator[str]:
     """A new, migrated database on the same server, dropped afterwards."""
     name = f"remit_scratch_{secrets.token_hex(6)}"
-    parts = urlsplit(server_url)
-    url = f"{parts.scheme}://{parts.netloc}/{name}" + (f"?{parts.query}" if parts.query else "")
+    url = with_database(server_url, name)
     async with Database(server_url, pool_size=1) as server:
-        await server.execute(f"create database {name}")
+        await server.administer(f"create database {name}")
         try:
             async with Database(url, pool_size=1) as db:
                 await migrate(db)
             yield url
         finally:
-            await server.execute(f"drop database {name} with (force)")
+            await server.administer(f"drop database {name} with (force)")

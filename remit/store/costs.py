@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from remit.postgres.database import Database, Row, Sql
+from remit.postgres.database import Database, Row
 
 TURNS_SHOWN = 8
 
@@ -149,8 +149,7 @@ class Aggregates:
 
 
 async def aggregates(db: Database, team: str | None, since: datetime | None, until: datetime | None) -> Aggregates:
-    async with db.transaction() as tx:
-        await tx.execute("set transaction isolation level repeatable read, read only")
+    async with db.patient().transaction(snapshot=True) as tx:
         # The best plan depends on the range, and compiling these queries takes longer than running them.
         await tx.execute(
             "set local plan_cache_mode = force_custom_plan; set local jit = off; set local work_mem = '64MB'"
@@ -159,7 +158,7 @@ async def aggregates(db: Database, team: str | None, since: datetime | None, unt
         return Aggregates(*[await tx.rows(query, team, since, until) for query in queries])
 
 
-async def teams(sql: Sql) -> list[str]:
+async def teams(db: Database) -> list[str]:
     """Every team that has left a record."""
-    rows = await sql.rows("select team from remit.conversations union select team from remit.operations order by 1")
-    return [row["team"] for row in rows]
+    query = "select team from remit.conversations union select team from remit.operations order by 1"
+    return [row["team"] for row in await db.patient().rows(query)]

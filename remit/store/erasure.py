@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from remit.core.data import JsonObject, pack
 from remit.ledger.records import Escalation
-from remit.postgres.database import Row, Sql, Transaction, transaction
+from remit.postgres.database import Database, Row, Sql, Transaction, transaction
 from remit.protocol.results import Reply
 
 ERASED = "[erased]"
@@ -44,10 +44,10 @@ async def exists(sql: Sql, key: str) -> bool:
     return bool(await sql.value("select true from remit.conversations where id = $1", key))
 
 
-async def chosen(sql: Sql, choice: Choice, after: str, limit: int) -> list[str]:
+async def chosen(db: Database, choice: Choice, after: str, limit: int) -> list[str]:
     """The next conversations that have something to erase."""
     query = f"select id from remit.conversations c where {_CHOSEN} and id > $6 order by id limit $7"
-    return [row["id"] for row in await sql.rows(query, *choice.columns, after, limit)]
+    return [row["id"] for row in await db.patient().rows(query, *choice.columns, after, limit)]
 
 
 async def in_progress(sql: Sql, keys: Sequence[str]) -> set[str]:
@@ -61,11 +61,17 @@ async def in_progress(sql: Sql, keys: Sequence[str]) -> set[str]:
     return {row["conversation"] for row in rows}
 
 
-@transaction("erase")
 async def erase(
-    tx: Transaction, choice: Choice, keys: Sequence[str], *, by: str, reason: str
+    db: Database, choice: Choice, keys: Sequence[str], *, by: str, reason: str
 ) -> tuple[list[Row], set[str]]:
     """Returns the conversations erased, and the ids of those left because they are in progress."""
+    return await _erase(db.patient(), choice, keys, by=by, reason=reason)
+
+
+@transaction("erase")
+async def _erase(
+    tx: Transaction, choice: Choice, keys: Sequence[str], *, by: str, reason: str
+) -> tuple[list[Row], set[str]]:
     # A new message takes this lock too: it is either seen below as in progress, or begins after the erasure.
     locking = f"select id from remit.conversations c where {_CHOSEN} and id = any($6) order by id for no key update"
     locked = [row["id"] for row in await tx.rows(locking, *choice.columns, keys)]

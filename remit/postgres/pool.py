@@ -1,0 +1,182 @@
+"""Lending connections, so that neither a held lock nor a dead server can keep them all."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
+from typing import Any, TypeVar
+
+import asyncpg
+
+from remit.errors import Unavailable
+from remit.postgres.connections import Connection, Server, is_outage
+
+T = TypeVar("T")
+
+_BRIEF_TRY_SECONDS = 0.01
+_STUCK_SECONDS = 1
+# A client that stops between preparing a statement and running it counts as active, so no timeout of Postgres ends it.
+_END_STALLED = """
+    select pg_terminate_backend(pid) from pg_stat_activity
+    where (datname, usename, application_name) = (current_database(), session_user, current_setting('application_name'))
+      and state = 'active' and wait_event = 'ClientRead' and backend_xid is not null
+      and query like '%remit.%' and query not ilike 'copy%' and query_start < now() - make_interval(secs => $1)"""
+
+
+async def _no_reset(connection: Any) -> None:
+    """Work leaves no session state behind, so asyncpg's reset would be a wasted round trip on every release."""
+
+
+class Loan:
+    """One connection, for one statement or one transaction."""
+
+    def __init__(self, server: Server, connection: Any, seconds: float, discard_all: Callable[[], None]) -> None:
+        self._server = server
+        self._connection = connection
+        self._seconds = seconds
+        self._discard_all = discard_all
+        self._silent = False
+        self._timer: asyncio.TimerHandle
+        self._answered_at = time.monotonic()
+
+    async def run(self, method: str, query: str, *arguments: object) -> Any:
+        idle = time.monotonic() - self._answered_at
+        self._timer = asyncio.get_running_loop().call_later(self._seconds, self._overdue)
+        try:
+            return await getattr(self._connection, method)(query, *arguments)
+        except Exception as error:
+            if self._silent:
+                raise Unavailable(
+                    f"Postgres at {self._server.place} stopped answering, so the connections to it were dropped. "
+                    "Try again."
+                ) from None
+            if idle >= self._server.bounds.idle and is_outage(error):
+                raise Unavailable(
+                    f"Postgres at {self._server.place} ended a transaction while this process stood still for "
+                    f"{idle:.0f} s. Try again, and look for code that blocks the event loop."
+                ) from None
+            raise
+        finally:
+            self._timer.cancel()
+            self._answered_at = time.monotonic()
+
+    async def undo(self, statement: str) -> None:
+        """Roll back. Failing that, hang up, which rolls back too. The error that led here is the one to raise."""
+        try:
+            async with asyncio.timeout(self._server.bounds.answer):
+                await self._connection.execute(statement)
+        except BaseException as error:
+            with suppress(asyncpg.InterfaceError):
+                self._connection.terminate()
+            if not isinstance(error, Exception):
+                raise
+
+    def _overdue(self) -> None:
+        # A second timer, since after a stall of this process the answer may be there and not yet read.
+        self._timer = asyncio.get_running_loop().call_later(self._server.bounds.answer, self._dead)
+
+    def _dead(self) -> None:
+        """A live server would have cancelled the statement by now. After a failover, the others are dead as well."""
+        self._silent = True
+        self._discard_all()
+
+
+class Pool:
+    def __init__(self, server: Server, size: int) -> None:
+        self.server = server
+        self._size = min(size, server.options.connection_limit or size)
+        self._connections: Any = None
+        # These serve in order of arrival. asyncpg's own queue lets a newcomer overtake, so a waiter could starve.
+        self._free = asyncio.Semaphore(self._size)
+        self._lock_waits = asyncio.Semaphore(max(self._size // 2, 1))
+        self._stuck_until = 0.0
+        self._next_search = 0.0
+
+    async def close(self) -> None:
+        connections, self._connections = self._connections, None
+        if connections is not None:
+            try:
+                await asyncio.wait_for(connections.close(), self.server.bounds.answer)
+            except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
+                connections.terminate()
+
+    @asynccontextmanager
+    async def lend(self, statement_seconds: float, deadline: float) -> AsyncIterator[Loan]:
+        if not await _acquired(self._free, deadline):
+            raise Unavailable(
+                f"No connection to Postgres at {self.server.place} came free in {self.server.bounds.wait:g} s. "
+                "Check its load, or raise REMIT_POOL_SIZE."
+            )
+        try:
+            connections = self._connections or await self._open()
+            connection = await connections.acquire()
+            try:
+                yield Loan(self.server, connection, statement_seconds, lambda: self._discard(connections))
+            finally:
+                # The work's outcome stands. asyncpg drops a connection that it cannot take back.
+                with suppress(Exception):
+                    await connections.release(connection, timeout=self.server.bounds.answer)
+        finally:
+            self._free.release()
+
+    async def until_unlocked(self, work: Callable[[Loan, float], Awaitable[T]], statement_seconds: float) -> T:
+        """Repeat `work(loan, lock_seconds)` while it meets a held lock. It must leave nothing behind when it does.
+
+        Work that has met one may use only half of the connections, and the rest stay free for unrelated work.
+        """
+        bounds, began = self.server.bounds, time.monotonic()
+        deadline = began + bounds.wait
+        async with self.lend(statement_seconds, deadline) as loan:
+            # While a lock is stuck, a crowd may be heading for it. Each of them must find that out quickly.
+            brief = time.monotonic() < self._stuck_until
+            with self._unless_locked(full_try=not brief):
+                return await work(loan, min(_BRIEF_TRY_SECONDS, bounds.lock_try) if brief else bounds.lock_try)
+        while time.monotonic() < deadline and await _acquired(self._lock_waits, deadline):
+            try:
+                async with self.lend(statement_seconds, deadline) as loan:
+                    if max(began + bounds.idle, self._next_search) < time.monotonic():
+                        self._next_search = time.monotonic() + bounds.idle / 4
+                        with suppress(asyncpg.InsufficientPrivilegeError):
+                            await loan.run("execute", _END_STALLED, bounds.idle)
+                    with self._unless_locked(full_try=True):
+                        return await work(loan, bounds.lock_try)
+            finally:
+                self._lock_waits.release()
+        raise self.server.locked()
+
+    @contextmanager
+    def _unless_locked(self, *, full_try: bool) -> Iterator[None]:
+        bounds, began = self.server.bounds, time.monotonic()
+        try:
+            yield
+        except (asyncpg.LockNotAvailableError, asyncpg.DeadlockDetectedError):
+            if full_try:
+                self._stuck_until = time.monotonic() + _STUCK_SECONDS
+        except asyncpg.QueryCanceledError:
+            # Postgres reports a lock timeout as a plain cancellation if the lock was granted at that very moment.
+            if time.monotonic() - began >= bounds.statement:
+                raise
+
+    async def _open(self) -> Any:
+        # With no connection to make yet, this does not yield, so two tasks cannot each open a pool.
+        self._connections = await asyncpg.create_pool(
+            min_size=0, max_size=self._size, connect=self._connect, reset=_no_reset, connection_class=Connection
+        )
+        return self._connections
+
+    async def _connect(self, *_: object, **__: object) -> Connection:
+        return await self.server.connect()
+
+    def _discard(self, connections: Any) -> None:
+        if self._connections is connections:
+            self._connections = None
+        connections.terminate()
+
+
+async def _acquired(semaphore: asyncio.Semaphore, deadline: float) -> bool:
+    if not semaphore.locked():
+        return await semaphore.acquire()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(deadline - time.monotonic()):
+            return await semaphore.acquire()
+    return False
