@@ -9,6 +9,7 @@ import json
 import os
 from collections import Counter
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from temporalio.worker import Worker
@@ -53,6 +54,7 @@ async def test_every_conversation_ends_and_no_order_is_refunded_twice(stack):
         api=os.environ.get("OUTER_REMIT_MODEL_API"),
         api_key=os.environ.get("OUTER_OPENAI_API_KEY", ""),
         max_output_tokens=int(os.environ.get("OUTER_REMIT_TEST_OUTPUT_TOKENS", 2_000)),
+        timeout=timedelta(minutes=30),
     )
     async with Gateway(honours_keys=False) as gateway:
         shop = team_for(database_url=stack.database_url, gateway_url=gateway.url)

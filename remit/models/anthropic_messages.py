@@ -1,15 +1,14 @@
 """Anthropic's Messages API."""
 
-import json
 from itertools import groupby
 
 from remit.agents.messages import Prompt
 from remit.agents.model import Model
 from remit.core.data import Json, JsonObject
+from remit.models.aliases import Aliases
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, Ending, text_of
 from remit.models.failures import Rejection
-from remit.models.schemas import portable
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import decode, mend
 
@@ -25,20 +24,20 @@ _INPUT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_token
 class AnthropicMessages:
     """Writes one request, and reads its answer into a draft."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, prompt: Prompt) -> None:
         self._draft = draft
+        self._aliases = Aliases(prompt.tools)
         self._blocks: dict[int, JsonObject] = {}
         self._usage: JsonObject = {}
         self.done = False
 
-    @staticmethod
-    def request(model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
+    def request(self, model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
         messages: list[JsonObject] = []
         for are_results, run in groupby(outgoing(prompt.messages, dialect), lambda sent: sent.role == "tool"):
             if are_results:
                 messages.append({"role": "user", "content": [_result(sent) for sent in run]})
             else:
-                messages += [{"role": sent.role, "content": _content(sent)} for sent in run]
+                messages += [{"role": sent.role, "content": _content(sent, self._aliases)} for sent in run]
         limit = model.max_output_tokens or _usual_limit(model)
         body: JsonObject = {"model": model.name, "max_tokens": limit, "messages": messages}
         # The mark on the system prompt is shared by all of an agent's conversations. The one on the request moves
@@ -51,7 +50,7 @@ class AnthropicMessages:
             body["cache_control"] = cache
         if prompt.tools:
             body["tools"] = [
-                {"name": tool.name, "description": tool.description, "input_schema": portable(tool.parameters)}
+                {"name": tool.name, "description": tool.description, "input_schema": self._aliases.schema(tool.name)}
                 for tool in prompt.tools
             ]
         return body
@@ -133,6 +132,7 @@ class AnthropicMessages:
         if block["type"] == "tool_use":
             self._draft.calls.append(call := DraftCall(str(block.get("id") or ""), str(block.get("name") or "")))
             call.add_arguments(streamed or block.get("input"))
+            call.arguments = [self._aliases.received(call.name, mend("".join(call.arguments)))]
             return {"type": "tool_use"}
         if streamed:
             block["input"] = decode(mend(streamed).encode())
@@ -152,9 +152,11 @@ def _result(sent: Sent) -> JsonObject:
     return {"type": "tool_result", "tool_use_id": sent.call_id, "content": sent.text}
 
 
-def _content(sent: Sent) -> list[JsonObject]:
+def _content(sent: Sent, aliases: Aliases) -> list[JsonObject]:
     """Thinking goes back unchanged, and in its place among the text and the calls."""
-    calls = [{"type": "tool_use", "id": c.id, "name": c.name, "input": json.loads(c.arguments)} for c in sent.calls]
+    calls = [
+        {"type": "tool_use", "id": c.id, "name": c.name, "input": aliases.sent(c.name, c.arguments)} for c in sent.calls
+    ]
     blocks, text = [], sent.text
     layout = (sent.extra or {}).get("blocks", ())
     last_text = next((place for place in reversed(layout) if place["type"] == "text"), None)

@@ -82,7 +82,7 @@ class Dialect:
             return replace(self, needs_reasoning=True)
         if re.search("roles must alternate|role 'user' after role 'tool'", words):  # Mistral's and Gemma's templates
             return replace(self, alternates=True)
-        if "cache_control" in words and unwelcome:
+        if "cache_control" in words and unwelcome and body.keys() & {"cache_control", "system"}:
             return replace(self, caches_transcript=False, caches_system=self.caches_transcript)
         if "thinking" in body and re.search("expected `thinking`|must start with a thinking block", words):
             return replace(self, thinks=False)

@@ -87,7 +87,7 @@ class Exchange:
     def _api(self, settings: JsonObject) -> Chat | Responses | AnthropicMessages:
         if self.route.api == "responses":
             return Responses(self._draft, settings.get("max_output_tokens", self.model.max_output_tokens))
-        return Chat(self._draft) if self.route.api == "chat" else AnthropicMessages(self._draft)
+        return Chat(self._draft) if self.route.api == "chat" else AnthropicMessages(self._draft, self._prompt)
 
     def _is_an_answer(self, rejection: Rejection) -> bool:
         """Some errors are about what the model was told or wrote, and asking again would not help."""

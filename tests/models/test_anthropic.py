@@ -1,11 +1,13 @@
 import itertools
 import json
+import re
 import sys
 
 import pytest
 
 from remit import Agent, Model, Team, tool
 from remit.agents.messages import Message
+from remit.core.capability import ToolSpec
 from remit.models import ModelError
 from remit.testing import call, fail
 from remit.testing.scripted import Step
@@ -118,6 +120,21 @@ async def test_a_server_that_takes_fewer_cache_marks_gets_fewer(wire):
 async def test_there_is_always_a_limit_with_room_for_thinking(wire, options, limit):
     await wire.ask(message(), api="anthropic", **options)
     assert wire.bodies[0]["max_tokens"] == limit
+
+
+async def test_argument_names_that_anthropic_refuses_travel_under_others(wire):
+    names = ["order", "größe", "金额", "数量", "filter[status]", "x" * 65]
+    schema = {"type": "object", "properties": {name: {"type": "integer"} for name in names}, "required": names}
+    options = {"api": "anthropic", "tools": [ToolSpec(name="refund", description="", parameters=schema)]}
+    await wire.ask(message(), **options)
+    sent = wire.bodies[0]["tools"][0]["input_schema"]
+    assert list(sent["properties"]) == sent["required"] and sent["required"][0] == "order"
+    assert all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in sent["required"])
+    use = USE | {"input": {name: number for number, name in enumerate(sent["required"])}}
+    answer = await wire.ask(message(use), **options)
+    assert json.loads(answer.message.calls[0].arguments) == {name: number for number, name in enumerate(names)}
+    await wire.ask(message(), messages=exchange(answer), **options)
+    assert wire.bodies[-1]["messages"][1]["content"] == [use]
 
 
 async def test_no_blank_text_is_sent(wire, answered):
