@@ -13,13 +13,14 @@ from remit.ledger.store import escalations
 from remit.protocol.results import StreamEvent
 from remit.protocol.steps import Ending, FlowEnding, FlowOpening, FlowRun, Piece, Reference, Referral, Scope
 from remit.store import conversations, flows, runs
+from remit.workflows.payloads import squeezed
 
 
 async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
     scope, flow = run.scope, rt.roster.flows.get(run.scope.agent)
     if run.handover and run.handover.call:
         arguments = await rt.transcripts.arguments(run.handover.call)
-        text = json.dumps(flow.input_from(arguments) if flow else arguments)
+        text = json.dumps(flow.input_from(arguments) if flow else arguments, ensure_ascii=False)
         await runs.begin(rt.db, rt.conversation(scope), scope, run.handover, "flow", text)
         await show(rt, scope, StreamEvent(type="delegation", agent=scope.agent, status="started", text=clip(text, 300)))
     else:
@@ -30,12 +31,12 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
         )
     # As text, because Temporal sorts the keys of a mapping, and their order may carry meaning.
     params = rt.team.params and rt.team.params.model_dump_json(by_alias=False, round_trip=True)
-    if len(json.dumps(params)) > FLOW_STEP_CHARS:
+    if len(params or "") > FLOW_STEP_CHARS:
         raise InvalidInput(f"A flow's params are limited to {FLOW_STEP_CHARS:,} characters. Read the rest with a tool.")
     return FlowOpening(
         scope=scope.model_copy(update={"local": rt.team.local_activities, "history_events": rt.team._history_events}),
-        params=params,
-        input=text[:FLOW_STEP_CHARS],
+        params=params and squeezed(params),
+        input=squeezed(text[:FLOW_STEP_CHARS]),
         pieces=-(-len(text) // FLOW_STEP_CHARS),
     )
 
@@ -47,7 +48,8 @@ async def _input(rt: Runtime, scope: Scope) -> str:
 
 async def read_piece(rt: Runtime, piece: Piece) -> Piece:
     start = piece.position * FLOW_STEP_CHARS
-    return piece.model_copy(update={"text": (await _input(rt, piece.scope))[start : start + FLOW_STEP_CHARS]})
+    text = (await _input(rt, piece.scope))[start : start + FLOW_STEP_CHARS]
+    return piece.model_copy(update={"text": squeezed(text)})
 
 
 async def write_piece(rt: Runtime, piece: Piece) -> Reference:

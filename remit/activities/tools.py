@@ -1,10 +1,17 @@
 """Running a read."""
 
 import asyncio
+import inspect
 import json
 import time
+from collections.abc import AsyncIterable, Iterator
+from contextlib import suppress
 from datetime import timedelta
+from functools import partial
+from io import BufferedIOBase
+from itertools import islice
 
+from pydantic import BaseModel
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
@@ -12,7 +19,9 @@ from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.tools import Tool
 from remit.core import limits
-from remit.core.data import Json, JsonObject, jsonable, well_formed
+from remit.core.callables import Function, first_of
+from remit.core.converting import Conversion
+from remit.core.data import JsonObject, well_formed
 from remit.core.logs import describe, log
 from remit.errors import InvalidInput
 from remit.ledger.answers import Refused, TryLater
@@ -20,8 +29,12 @@ from remit.ledger.keys import normalised
 from remit.ledger.store import operations, requests
 from remit.protocol.steps import CallResult, CallStep, Scope
 from remit.store import calls
+from remit.workflows.payloads import squeezed
 
 _TRIES = 3
+_MEMBERS = limits.FLOW_STEP_CHARS // 3
+"""No result with more members than this could fit, so the rest is never read."""
+_AT_HAND = (str, dict, list, BaseModel, type(None))
 _QUICK = timedelta(milliseconds=250)
 
 
@@ -42,7 +55,9 @@ async def run_tool(rt: Runtime, step: CallStep) -> CallResult:
 
 
 def for_history(result: CallResult, step: CallStep) -> CallResult:
-    small = step.whole or len(result.text or "") <= limits.INLINE_CHARS
+    if step.whole:
+        return result.model_copy(update={"text": result.text and squeezed(result.text)})
+    small = len(result.text or "") <= limits.INLINE_CHARS
     return result if small else result.model_copy(update={"text": None})
 
 
@@ -50,32 +65,64 @@ async def _result(rt: Runtime, step: CallStep) -> CallResult:
     call, arguments = step.call, await rt.transcripts.arguments(step.call)
     tool = rt.held(step.scope, call.name)
     if call.name == CHECK_LEDGER:
-        return _written(step, await _check_ledger(rt, step.scope, arguments))
+        return _written(step, _converted(await _check_ledger(rt, step.scope, arguments)))
     if not isinstance(tool, Tool):
         return CallResult.error(call, f'The tool "{call.name}" is no longer available.')
     try:
         async with asyncio.timeout(tool.timeout.total_seconds()) as limit:
             first = [rt.context(step.scope)] * tool.takes_first
-            value = await rt.invoke(tool.function, *first, **vars(tool.signature.parse(arguments)))
+            made = await _read(rt, partial(tool.function, *first, **vars(tool.signature.parse(arguments))))
     except (Refused, TryLater, InvalidInput) as error:
         if isinstance(error, TryLater) and activity.info().attempt < _TRIES:
-            delay = error.after and min(error.after, timedelta(seconds=30))
+            after = error.after if isinstance(error.after, timedelta) and error.after > timedelta(0) else None
+            delay = after and min(after, timedelta(seconds=30))
             raise ApplicationError(
                 "TryLater", next_retry_delay=delay, category=ApplicationErrorCategory.BENIGN
             ) from None
-        return CallResult.error(call, limits.bounded(well_formed(str(error)), 2_000))
+        return CallResult.error(call, _said(error))
     except Exception as error:
         log.warning("tool_failed", tool=call.name, error=type(error).__name__)
         late = f"It did not answer within {tool.timeout.total_seconds():g} s."
         return CallResult.error(call, late if limit.expired() else describe(error))
-    return _written(step, jsonable(value))
+    return _written(step, made)
 
 
-def _written(step: CallStep, value: Json) -> CallResult:
+def _said(error: Exception) -> str:
+    with suppress(Exception):
+        return limits.bounded(well_formed(str(error)), 2_000) or type(error).__name__
+    return type(error).__name__
+
+
+async def _read(rt: Runtime, call: Function) -> Conversion:
+    """Reading a result can run the tool's own code, so it happens under the same timeout, and off the event loop."""
+
+    def in_its_thread() -> object:
+        # A cursor may belong to the thread that made it.
+        value = call()
+        return value if inspect.isawaitable(value) or isinstance(value, AsyncIterable) else _converted(value)
+
+    value = await rt.invoke(call if inspect.iscoroutinefunction(call) else in_its_thread)
+    if isinstance(value, AsyncIterable):
+        value = await rt.invoke(first_of, value, _MEMBERS + 1)
+    if isinstance(value, Conversion):
+        return value
+    made: Conversion = _converted(value) if isinstance(value, _AT_HAND) else await rt.invoke(_converted, value)
+    return made
+
+
+def _converted(value: object) -> Conversion:
+    # Read here, so that what a generator raises is the tool's own error.
+    if isinstance(value, Iterator) and not isinstance(value, BufferedIOBase):
+        value = list(islice(value, _MEMBERS + 1))
+    return Conversion(value, members=_MEMBERS, chars=limits.FLOW_VALUE_CHARS)
+
+
+def _written(step: CallStep, made: Conversion) -> CallResult:
+    value = made.data
+    text = value if isinstance(value, str) and not step.whole else json.dumps(value, ensure_ascii=False)
     if not step.whole:
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        return CallResult(id=step.call.id, text=limits.bounded(text))
-    if len(text := json.dumps(value)) > limits.FLOW_STEP_CHARS:
+        return CallResult(id=step.call.id, text=limits.bounded(text, partial=made.cut))
+    if len(text) > limits.FLOW_STEP_CHARS:
         return CallResult.error(step.call, f"Its result is over the limit of {limits.FLOW_STEP_CHARS:,} characters.")
     return CallResult(id=step.call.id, text=text)
 

@@ -1,36 +1,51 @@
 """`@flow`: plain Python that arranges agents, tools and effects."""
 
+import functools
 import inspect
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from remit.agents.agent import Agent
+from remit.core import callables
 from remit.core.capability import Capability, ToolSpec
 from remit.core.data import Json, JsonObject, problems
-from remit.core.signature import Function, check_name, hints_of
+from remit.core.nested import leniently
+from remit.core.signature import Function, check_name, not_json
 from remit.errors import InvalidInput
 
 
 class Flow:
     def __init__(self, function: Function, uses: Sequence[Agent | Capability], name: str | None) -> None:
-        self.function = function
-        self.name = check_name("a flow", name or function.__name__)
-        self.description = inspect.getdoc(function) or ""
+        if not callable(function) or isinstance(function, Capability):
+            raise InvalidInput("@flow goes on a plain async function, once.")
+        self.name = check_name("a flow", name or callables.name_of(function, "this flow"))
+        title = f'Flow "{self.name}"'
+        self.description = callables.description_of(function)
         self.uses = tuple(uses)
-        parameters = list(inspect.signature(function).parameters)
-        if not inspect.iscoroutinefunction(function) or len(parameters) != 2:
-            raise InvalidInput(f'Flow "{self.name}" must be: async def {self.name}(run: Run, input: T).')
+        function = callables.checked(title, function, may_cache=False)
+        parameters = callables.parameters_of(title, function)
+        is_async = callables.is_async(function) or callables.is_async(inspect.unwrap(function))
+        if not is_async or len(parameters) != 2 or parameters[0].kind is parameters[0].KEYWORD_ONLY:
+            raise InvalidInput(f"{title} must be: async def {self.name}(run: Run, input: T).")
+        given = parameters[1]
+        self.function = _by_keyword(function, given.name) if given.kind is given.KEYWORD_ONLY else function
         for used in self.uses:
             if not isinstance(used, Agent | Capability):
                 raise InvalidInput(f'Flow "{self.name}" uses {used!r}. List only agents, tools, effects and decisions.')
-        self.input_type = hints_of(function).get(parameters[1], Any)
-        self._input: TypeAdapter[Any] = TypeAdapter(self.input_type)
-        self.schema = self._input.json_schema()
+        self.input_type = callables.hint_of(function, given.name, given.annotation)
+        has_field = isinstance(given.default, FieldInfo)
+        rules: Any = Annotated[self.input_type, given.default] if has_field else self.input_type
+        try:
+            self._input: TypeAdapter[Any] = TypeAdapter(rules)
+            self.schema = self._input.json_schema()
+        except Exception as error:
+            raise not_json(title, error) from None
         # A tool's schema must be an object, so any other input is wrapped in one.
-        self._wrapper = None if self.schema.get("type") == "object" else parameters[1]
+        self._wrapper = None if self.schema.get("type") == "object" else given.name
 
     @property
     def spec(self) -> ToolSpec:
@@ -43,11 +58,16 @@ class Flow:
     def input_from(self, arguments: JsonObject) -> Json:
         return arguments.get(self._wrapper) if self._wrapper else arguments
 
-    def parse(self, given: Json) -> Any:
+    def parse(self, given: Json, *, lenient: bool = True) -> Any:
+        schema = self.schema if lenient else {}
         try:
-            return self._input.validate_json(json.dumps(given))
+            return leniently(lambda data: self._input.validate_json(json.dumps(data)), given, schema)
         except ValidationError as error:
             raise InvalidInput(f'Invalid input for flow "{self.name}". {problems(error)}') from None
+
+
+def _by_keyword(function: Function, name: str) -> Function:
+    return functools.wraps(function)(lambda run, given: function(run, **{name: given}))
 
 
 def flow(

@@ -15,7 +15,7 @@ class Tool(Capability):
     timeout = timedelta(seconds=30)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.function(*args, **kwargs)
+        return self.declared(*args, **kwargs)
 
 
 class Toolbox(ABC):

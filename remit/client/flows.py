@@ -1,5 +1,6 @@
 """Running a flow from outside: its input and result travel through Postgres, and Temporal runs it."""
 
+import asyncio
 import json
 import secrets
 from collections.abc import Awaitable, Callable
@@ -10,9 +11,9 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
 from remit.core import ids, limits
-from remit.core.data import Json, JsonObject, jsonable, pack
+from remit.core.data import Json, JsonObject, pack
 from remit.core.signature import check_name
-from remit.errors import Conflict, FlowFailed, InvalidInput, Unavailable
+from remit.errors import Conflict, FlowFailed, Unavailable
 from remit.postgres.database import Database
 from remit.protocol.results import Reply
 from remit.protocol.steps import FlowRun, Incoming, Scope
@@ -34,9 +35,8 @@ async def run(
 ) -> Json:
     run_id = secrets.token_hex(8) if id is None else limits.check_id("id", id)
     name = ids.flow_run_name(check_name("a flow", flow), run_id)
-    text = json.dumps(jsonable(input))
-    if len(text) > limits.FLOW_VALUE_CHARS:
-        raise InvalidInput(f"The input has {len(text):,} characters as JSON. The limit is {limits.FLOW_VALUE_CHARS:,}.")
+    # In a thread, because a large input takes seconds and `remit serve` has other callers.
+    data, text = await asyncio.to_thread(_written, input)
     principal = limits.check_principal(principal)
     key = ids.conversation_key(check_name("a team", team), name)
     scope = Scope(
@@ -50,7 +50,7 @@ async def run(
         team=team, conversation_id=name, started_by=principal, principal=principal, message_id="run", text=text
     )
     row = await conversations.receive(db, message, scope.run_id, flow, "flow")
-    if row["content"] is None or json.loads(row["content"]["text"]) != json.loads(text):
+    if row["content"] is None or not (row["content"]["text"] == text or json.loads(row["content"]["text"]) == data):
         raise Conflict(f'The run "{run_id}" of flow "{flow}" had other input, or was erased. Use a new id.')
     stored = None if row["reply"] is None or await flows.resume(db, key) else row["reply"]
     # Once may not do: the run that is joined can be the one just closing, whose reply a caller has since taken back.
@@ -74,6 +74,12 @@ async def run(
     if reply.status != "answered":
         raise FlowFailed(f'Flow "{flow}" {"failed" if reply.status == "failed" else "stopped"}. {reply.text}')
     return reply.output
+
+
+def _written(input: object) -> tuple[Json, str]:
+    limits.check_size("input", input, limits.FLOW_VALUE_CHARS)
+    data = limits.fitting_json("input", input, limits.FLOW_VALUE_CHARS, exact=True)
+    return data, json.dumps(data, ensure_ascii=False)
 
 
 async def schemas(temporal: Client, team: str) -> dict[str, JsonObject]:

@@ -2,19 +2,16 @@
 
 import hashlib
 import json
-import re
 from typing import Any, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import to_jsonable_python
+
+from remit.core.converting import DEPTH as DEPTH
+from remit.core.converting import Conversion
+from remit.core.converting import well_formed as well_formed
 
 Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Any]
-
-DEPTH = 190
-"""How deep a value may nest. Pydantic reads 200 levels of JSON, and Remit's own records wrap a value in a few more."""
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Data(BaseModel):
@@ -28,11 +25,6 @@ def pack(value: BaseModel) -> JsonObject:
     return value.model_dump(mode="json", exclude_defaults=True)
 
 
-def well_formed(text: str) -> str:
-    """Replace lone surrogates, which JSON can spell and UTF-8 cannot carry."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
-
-
 def well_formed_json(value: Json) -> Json:
     """The same, throughout a value. NaN and the infinities, which JSON cannot spell, become text."""
     return json.loads(well_formed(json.dumps(value, ensure_ascii=False)), parse_constant=str)
@@ -40,10 +32,7 @@ def well_formed_json(value: Json) -> Json:
 
 def jsonable(value: object) -> Json:
     """Whatever users' code returned, as JSON. It never raises: an effect that happened must be recorded as such."""
-    try:
-        return well_formed_json(to_jsonable_python(value, fallback=str, inf_nan_mode="strings", by_alias=True))
-    except Exception:
-        return well_formed(ascii(value))
+    return Conversion(value).data
 
 
 def digest(*parts: Json) -> str:

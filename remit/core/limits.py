@@ -3,12 +3,13 @@
 import dataclasses
 import json
 from collections import deque
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from pydantic import BaseModel
 
-from remit.core.data import DEPTH, well_formed
+from remit.core.converting import Conversion
+from remit.core.data import DEPTH, Json, well_formed
 from remit.errors import InvalidInput
 
 MESSAGE_CHARS = 100_000
@@ -63,14 +64,37 @@ def check_size(what: str, value: object, chars: int) -> None:
         for item in unread[-1]:
             size, members = _measured(item, left)
             if (left := left - size) < 0:
-                raise InvalidInput(f"The {what} would be over the limit of {chars:,} characters as JSON. Send less.")
+                raise too_large(what, chars)
             if members is not None:
                 if len(unread) > DEPTH:
-                    raise InvalidInput(f"The {what} must not nest over {DEPTH} levels deep, or in a cycle. Flatten it.")
+                    raise too_deep(what)
                 unread.append(members)
                 break
         else:
             unread.pop()
+
+
+def too_large(what: str, chars: int) -> InvalidInput:
+    return InvalidInput(f"As JSON, the {what} would be over the limit. The limit is {chars:,} characters: send less.")
+
+
+def too_deep(what: str) -> InvalidInput:
+    return InvalidInput(f"The {what} must not nest over {DEPTH} levels deep, or in a cycle. Flatten it.")
+
+
+def fitting_json(what: str, value: object, chars: int, *, exact: bool = False) -> Json:
+    """A value as JSON, or InvalidInput if it is too large or deep. It stops converting at the limit.
+
+    With `exact`, it is also refused if a part could only be described.
+    """
+    made = Conversion(value, members=chars // 3, chars=chars)
+    if made.too_deep:
+        raise too_deep(what)
+    if made.cut or len(json.dumps(made.data, ensure_ascii=False)) > chars:
+        raise too_large(what, chars)
+    if exact and made.missing:
+        raise InvalidInput(f"JSON cannot carry part of the {what}: {made.missing}. Use plain data or Pydantic models.")
+    return made.data
 
 
 _quoted = json.JSONEncoder(ensure_ascii=False).encode
@@ -80,13 +104,13 @@ def _measured(value: object, most: int) -> tuple[int, Iterator[object] | None]:
     """The characters that a value adds by itself, and its members if it is a container."""
     if isinstance(value, str):
         return len(value if len(value) > most else _quoted(value)), None
+    if isinstance(value, (list, tuple, set, frozenset, deque)):
+        return 2 * len(value) or 2, iter(value)
     if isinstance(value, int) and value.bit_length() > 10_000:
         # Python refuses to write out a number this long.
         return value.bit_length() * 3 // 10, None
     if value is None or type(value) in (int, float, bool):
         return len(repr(value)), None
-    if isinstance(value, list | tuple | deque | Set):
-        return max(2, 2 * len(value)), iter(value)
     if isinstance(value, BaseModel):
         left_out = {name for name, field in type(value).model_fields.items() if field.exclude}
         value = {name: member for name, member in value.__dict__.items() if name not in left_out} | (
@@ -99,9 +123,10 @@ def _measured(value: object, most: int) -> tuple[int, Iterator[object] | None]:
     return len(value) if isinstance(value, bytes | bytearray) else 1, None
 
 
-def bounded(text: str, limit: int = RESULT_CHARS) -> str:
-    """A tool result that fits, and says so when it was cut."""
+def bounded(text: str, limit: int = RESULT_CHARS, *, partial: bool = False) -> str:
+    """A tool result that fits, and says so when it was cut. A `partial` text is itself only the start of one."""
     if len(text) <= limit:
         return text
-    note = f"\n[This result was cut: it had {len(text):,} characters and the limit is {limit:,}. Ask for less.]"
+    had = f"over {limit:,}" if partial else f"{len(text):,}"
+    note = f"\n[This result was cut: it had {had} characters and the limit is {limit:,}. Ask for less.]"
     return text[: limit - len(note)] + note

@@ -3,20 +3,20 @@
 import inspect
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import timedelta
 from types import SimpleNamespace
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import to_jsonable_python
 
-from remit.core.context import Context, Delivery
+from remit.core.callables import Function as Function
+from remit.core.callables import takes_first as takes_first
 from remit.core.data import Json, JsonObject, clip, problems
+from remit.core.nested import leniently
 from remit.errors import InvalidInput
-
-Function = Callable[..., Any]
 
 
 class Arguments(SimpleNamespace):
@@ -50,56 +50,42 @@ def check_duration(owner: str, option: str, value: object, *, zero: bool = False
         raise InvalidInput(f"{owner} has {option}={value!r}. Use a positive timedelta, such as timedelta(seconds=30).")
 
 
-def hints_of(function: Function) -> dict[str, Any]:
-    try:
-        return get_type_hints(function, include_extras=True)
-    except NameError as error:
-        raise InvalidInput(
-            f'The annotations of "{function.__name__}" cannot be read: {error}. Define that type at module level.'
-        ) from None
-
-
-def takes_first(function: Function, kind: type) -> bool:
-    """Whether the function's first parameter asks for a Context or a Delivery."""
-    first = next(iter(inspect.signature(function).parameters.values()), None)
-    if first is None:
-        return False
-    if first.annotation is first.empty:
-        return first.name in (("ctx", "context") if kind is Context else ("delivery",))
-    return first.annotation is kind or str(first.annotation).rpartition(".")[2] == kind.__name__
+def not_json(owner: str, error: Exception) -> InvalidInput:
+    return InvalidInput(
+        f"{owner} has a parameter that JSON cannot carry. Use plain types or Pydantic models. "
+        f"({' '.join(str(error).split())[:120]})"
+    )
 
 
 class Signature:
-    """The parameters that a model fills in."""
+    """The parameters that a model fills in, of a function that `callables.plain` has made."""
 
     def __init__(self, owner: str, function: Function, first: type) -> None:
         parameters = list(inspect.signature(function).parameters.values())[takes_first(function, first) :]
-        hints = hints_of(function)
-        fields: dict[str, Any] = {}
-        for position, parameter in enumerate(parameters):
-            hint = hints.get(parameter.name, Any)
-            if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
-                raise InvalidInput(f'{owner} takes "{parameter}". A model needs every parameter to have its own name.')
-            if hint in (Context, Delivery):
-                raise InvalidInput(
-                    f'{owner} takes "{parameter.name}: {hint.__name__}". '
-                    f"Its first parameter may be a {first.__name__}; the others come from the model."
-                )
-            default = ... if parameter.default is parameter.empty else parameter.default
-            # An alias, because a parameter may be called "json", "schema" or "model_config".
-            fields[f"p{position}"] = (Annotated[hint, Field(alias=parameter.name)], default)
         self.names = tuple(parameter.name for parameter in parameters)
-        self.hints: Mapping[str, Any] = {name: hints.get(name, Any) for name in self.names}
+        self.hints: Mapping[str, Any] = {parameter.name: parameter.annotation for parameter in parameters}
         """Each parameter's annotation, with its `Annotated` extras."""
         try:
-            self._model = _model_of(fields)
-            self._alone = {name: _model_of({"p": each}) for name, each in zip(self.names, fields.values(), strict=True)}
+            # An alias, because a parameter may be called "json", "schema" or "model_config".
+            fields = {
+                each.name: (
+                    Annotated[each.annotation, Field(alias=each.name)],
+                    ... if each.default is each.empty else each.default,
+                )
+                for each in parameters
+            }
+            self._model = _model_of({f"p{position}": field for position, field in enumerate(fields.values())})
+            self._alone = {name: _model_of({"p": field}) for name, field in fields.items()}
             self.schema = schema_of(self._model)
-        except PydanticUserError as error:
-            raise InvalidInput(
-                f"{owner} has a parameter that JSON cannot carry. Use plain types or Pydantic models. "
-                f"({str(error).splitlines()[0][:120]})"
-            ) from None
+        except Exception as error:
+            raise not_json(owner, error) from None
+        # `Field(alias=)` shows a model another name, while the ledger and a flow use the parameter's own.
+        aliases = (field.validation_alias for field in self._model.model_fields.values())
+        self._shown = {
+            name: alias
+            for name, alias in zip(self.names, aliases, strict=True)
+            if isinstance(alias, str) and name not in self.schema["properties"]
+        }
 
     def parse(self, given: Mapping[str, Json]) -> Arguments:
         return Arguments(**dict(zip(self.names, self._validated(self._model, given), strict=True)))
@@ -117,8 +103,12 @@ class Signature:
         return self._validated(self._alone[name], {})[0]
 
     def _validated(self, model: type[BaseModel], given: Mapping[str, Json]) -> list[Any]:
+        def validate(data: Json) -> BaseModel:
+            return model.model_validate_json(json.dumps(data, default=to_jsonable_python))
+
+        renamed = {name: shown for name, shown in self._shown.items() if shown not in given}
         try:
-            parsed = model.model_validate_json(json.dumps(given, default=to_jsonable_python))
+            parsed = leniently(validate, {renamed.get(name, name): v for name, v in given.items()}, self.schema)
         except ValidationError as error:
             raise InvalidInput(f"Invalid arguments. {problems(error)}") from None
         return list(vars(parsed).values())

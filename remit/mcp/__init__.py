@@ -4,7 +4,7 @@ import importlib.util
 
 from remit.errors import InvalidInput
 
-if importlib.util.find_spec("mcp") is None or importlib.util.find_spec("jsonschema") is None:
+if not all(map(importlib.util.find_spec, ("mcp", "jsonschema", "regress"))):
     raise InvalidInput('MCP servers need the mcp extra. In Remit\'s folder, run: pip install ".[mcp]"')
 
 from remit.mcp.options import McpEffect

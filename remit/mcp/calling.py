@@ -14,29 +14,30 @@ from remit.ledger.answers import Refused, StillUnknown, TryLater
 from remit.ledger.effects import Effect
 from remit.mcp.link import Link, Lost
 from remit.mcp.options import McpEffect
-from remit.mcp.translating import SchemaSignature, text_of, value_of
+from remit.mcp.results import all_of, error_of, text_of, value_of
+from remit.mcp.translating import SchemaSignature
 
 _OWN_OPTIONS = ("refused", "idempotency_argument", "prepare", "reconcile")
 _KEY_IN_META = "remit/idempotency-key"
 
 
-async def _read(link: Link, name: str, arguments: JsonObject) -> Json:
+async def _read(link: Link, name: str, arguments: JsonObject) -> types.CallToolResult:
     try:
         result = await link.call(name, arguments)
     except Lost as error:
         raise TryLater(str(error)) from None
     if result.is_error:
-        raise Refused(link.said(text_of(result)) or "The tool failed, with no reason given.")
-    return value_of(result)
+        raise Refused(link.said(error_of(result)) or "The tool failed, with no reason given.")
+    return result
 
 
 async def read_within(link: Link, name: str, arguments: JsonObject, timeout: timedelta) -> Json:
     """For users' own code, which no activity retries: it gets one more go on a new connection."""
     async with asyncio.timeout(timeout.total_seconds()):
         try:
-            return await _read(link, name, arguments)
+            return value_of(await _read(link, name, arguments))
         except TryLater:
-            return await _read(link, name, arguments)
+            return value_of(await _read(link, name, arguments))
 
 
 def _owner(link: Link, tool: types.Tool) -> str:
@@ -51,7 +52,7 @@ def as_read(link: Link, tool: types.Tool, name: str, timeout: timedelta) -> Tool
     signature = SchemaSignature(_owner(link, tool), tool.input_schema)
 
     async def read(**arguments: Json) -> Json:
-        return await _read(link, tool.name, signature.for_server(arguments))
+        return all_of(await _read(link, tool.name, signature.for_server(arguments)))
 
     made = Tool(read, name=name, description=_description(tool), signature=signature)
     made.timeout = timeout
@@ -70,10 +71,10 @@ def as_effect(link: Link, tool: types.Tool, name: str, timeout: timedelta, optio
         meta = cast(types.RequestParamsMeta, {_KEY_IN_META: delivery.idempotency_key})
         result = await link.call(tool.name, given, meta)
         if not result.is_error:
-            return value_of(result)
+            return all_of(result)
         # Servers report every exception alike, also one raised after the money has moved.
-        said = text_of(result)
-        if options.refused and re.search(options.refused, said):
+        said = error_of(result)
+        if options.refused and re.search(options.refused, text_of(result)):
             raise Refused(link.said(said))
         return StillUnknown(
             f"The server reported an error, which does not show that nothing happened: {link.said(said)}"

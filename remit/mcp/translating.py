@@ -1,22 +1,22 @@
-"""A server's names, schemas and results, as Remit and a model need them."""
+"""A server's names and schemas, as Remit and a model need them."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
-from mcp.types import CallToolResult, ContentBlock
+from jsonschema import ValidationError
 from pydantic_core import to_jsonable_python
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from remit.agents.agent import CHECK_LEDGER, REPORT
 from remit.core.data import Json, JsonObject, clip, digest
+from remit.core.nested import leniently
 from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
+from remit.mcp.schemas import validator_class
 
 
 def model_names(names: Sequence[str], prefix: str) -> dict[str, str]:
@@ -35,12 +35,10 @@ class SchemaSignature(Signature):
     """Arguments checked against a server's JSON Schema, and spelled one way so that a repeat is seen as one."""
 
     def __init__(self, owner: str, schema: JsonObject, hidden: str | None = None) -> None:
-        kind = validators.validator_for(schema, default=Draft202012Validator)
-        try:
-            kind.check_schema(schema)
-        except SchemaError as error:
-            said = clip(error.message, 200)
-            raise InvalidInput(f"{owner} has an invalid input schema ({said}). List it under exclude=.") from None
+        # Some servers write null for a part that is empty.
+        schema = {word: v for word, v in schema.items() if v is not None or word not in ("properties", "required")}
+        kind = validator_class(owner, schema)
+        schema = _inlined(schema)
         properties = dict(schema.get("properties", {}))
         if hidden is not None and properties.pop(hidden, None) is None:
             raise InvalidInput(f'{owner} has no argument "{hidden}". It has: {", ".join(properties)}.')
@@ -71,6 +69,9 @@ class SchemaSignature(Signature):
         return {name: value for name, value in arguments.items() if value is not None or self._allows(name, None)}
 
     def parse(self, given: Mapping[str, Json]) -> Arguments:
+        return leniently(self._parse, dict(given), self.schema)
+
+    def _parse(self, given: JsonObject) -> Arguments:
         arguments = self._read(given)
         _refuse(self._errors(arguments))
         for name in self._properties:
@@ -103,6 +104,15 @@ class SchemaSignature(Signature):
         return self.for_server(_whole(to_jsonable_python(dict(given))))
 
 
+def _inlined(schema: JsonObject) -> JsonObject:
+    """A schema that is only a reference to one of its own definitions, with the arguments where a key can name them."""
+    found = re.fullmatch(r"#/(\$defs|definitions)/([^/]+)", schema.get("$ref", ""))
+    target = found and schema.get(found[1], {}).get(found[2])
+    if not isinstance(target, dict) or "properties" in schema:
+        return schema
+    return {word: rule for word, rule in schema.items() if word != "$ref"} | target
+
+
 def _refuse(errors: Iterable[ValidationError]) -> None:
     found = [": ".join(filter(None, [".".join(map(str, e.path)), clip(e.message, 200)])) for e in islice(errors, 8)]
     if found:
@@ -116,29 +126,3 @@ def _whole(value: Json) -> Json:
     if isinstance(value, list):
         return [_whole(item) for item in value]
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
-
-
-def text_of(result: CallToolResult) -> str:
-    return "\n".join(map(_block, result.content))
-
-
-def value_of(result: CallToolResult) -> Json:
-    if result.structured_content is not None:
-        return result.structured_content
-    text = text_of(result)
-    if text.startswith(("{", "[")):
-        with suppress(ValueError):
-            return json.loads(text)
-    return text
-
-
-def _block(block: ContentBlock) -> str:
-    """Base64 would cost a model thousands of tokens and tell it nothing."""
-    if block.type == "text":
-        return block.text
-    if block.type == "resource_link":
-        return f"[Link to {block.name}: {block.uri}]"
-    if block.type == "resource":
-        text: str | None = getattr(block.resource, "text", None)
-        return f"[File {block.resource.uri}, not shown]" if text is None else text
-    return f"[{block.mime_type}, about {len(block.data) * 3 // 4:,} bytes, not shown]"

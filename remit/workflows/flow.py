@@ -3,6 +3,7 @@
 import asyncio
 import json
 import traceback
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,12 +13,14 @@ from temporalio.exceptions import FailureError
 from remit.agents import brakes
 from remit.agents.team import Roster, Team
 from remit.core import limits
-from remit.core.data import clip, jsonable, pack, problems, well_formed
+from remit.core.data import clip, pack, problems, well_formed
 from remit.errors import InvalidInput
 from remit.protocol import activities
 from remit.protocol.steps import FlowEnding, FlowRun, Piece, Stop
+from remit.workflows.payloads import unsqueezed
 from remit.workflows.run import Run
 from remit.workflows.scheduling import failure, perform, shielded
+from remit.workflows.values import of_this_run
 
 
 class _NotDeployed(Exception):
@@ -41,7 +44,11 @@ class FlowWorkflow:
             raise
         except asyncio.CancelledError:
             ending = FlowEnding(run=started, stop=brakes.CANCELLED)
-        except (Exception, SystemExit) as error:
+        except BaseException as error:
+            # Temporal unwinds a workflow with exceptions of its own. Any other would leave the run hanging.
+            is_temporals = type(error).__module__.startswith("temporalio.") and not isinstance(error, Exception)
+            if is_temporals or isinstance(error, GeneratorExit):
+                raise
             ending = FlowEnding(run=started, stop=_stop_for(error))
         if self._run:
             ending = ending.model_copy(update={"tally": self._run._tally, "brakes": tuple(self._run._brakes.values())})
@@ -54,21 +61,21 @@ class FlowWorkflow:
 
     async def _to_result(self, started: FlowRun) -> FlowEnding:
         opening = await perform(activities.OPEN_FLOW, started, local=True)
-        scope, text = opening.scope, opening.input
+        scope, text = opening.scope, unsqueezed(opening.input)
         flow = Roster.of(self.team).flows.get(scope.agent)
         if flow is None:
             raise _NotDeployed(f'This worker\'s team has no flow "{scope.agent}". Deploy it again to finish the run.')
         for position in range(1, opening.pieces):
-            text += (await perform(activities.READ_PIECE, Piece(scope=scope, position=position))).text
+            text += unsqueezed((await perform(activities.READ_PIECE, Piece(scope=scope, position=position))).text)
         params = self.team.params
         if params is not None:
-            params = params.model_validate_json(opening.params or "{}", by_alias=False, by_name=True)
-        self._run = Run(flow, scope, params)
-        result = json.dumps(jsonable(await flow.function(self._run, flow.parse(json.loads(text)))))
+            params = params.model_validate_json(unsqueezed(opening.params or "{}"), by_alias=False, by_name=True)
+        values = of_this_run()
+        self._run = Run(flow, scope, params, values)
+        value = await flow.function(self._run, values.input(flow, json.loads(text)))
 
         limit = limits.RESULT_CHARS if started.handover else limits.FLOW_VALUE_CHARS
-        if len(result) > limit:
-            raise InvalidInput(f"Its result has {len(result):,} characters as JSON. The limit is {limit:,}.")
+        result = values.text(values.fitting("result", value, limit))
         *pieces, last = (result[n : n + limits.FLOW_STEP_CHARS] for n in range(0, len(result), limits.FLOW_STEP_CHARS))
         for position, piece in enumerate(pieces):
             await perform(activities.WRITE_PIECE, Piece(scope=scope, position=position, text=piece))
@@ -89,7 +96,10 @@ class DescribeFlows:
 def _stop_for(error: BaseException) -> Stop:
     if isinstance(error, FailureError):
         return failure(error)
-    said = str(error)
+    said = ""
+    with suppress(Exception):
+        # An error here would fail the workflow task for ever.
+        said = str(error)
     if not isinstance(error, InvalidInput):
         what = problems(error) if isinstance(error, ValidationError) else said
         said = f"{type(error).__name__}: {clip(what, 1_500)}".removesuffix(": ") + _place(error)

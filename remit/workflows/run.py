@@ -14,9 +14,9 @@ from remit.agents.flow import Flow
 from remit.agents.quotes import without_quotes
 from remit.agents.tools import Tool
 from remit.core import ids, limits
+from remit.core.callables import hint_of
 from remit.core.capability import Capability
 from remit.core.data import Json, JsonObject, clip, digest, jsonable, well_formed
-from remit.core.signature import hints_of
 from remit.errors import InvalidInput
 from remit.ledger.answers import Refused
 from remit.ledger.effects import Write
@@ -26,8 +26,10 @@ from remit.protocol.assignments import Assignment
 from remit.protocol.results import PanelReport, Report
 from remit.protocol.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
 from remit.workflows.items import Children, failed
+from remit.workflows.payloads import unsqueezed
 from remit.workflows.scheduling import perform, together
 from remit.workflows.tool_calls import use
+from remit.workflows.values import Values
 
 M = TypeVar("M", Agent, Capability)
 
@@ -41,7 +43,8 @@ _ADJUDICATE = "Weigh the reviewers' reports. They are all that you have: you hav
 class Run:
     """Given to a flow as its first argument."""
 
-    def __init__(self, flow: Flow, scope: Scope, params: Any) -> None:
+    def __init__(self, flow: Flow, scope: Scope, params: Any, values: Values) -> None:
+        self._values = values
         self._flow = flow
         self._scope = scope
         self._children = Children()
@@ -55,7 +58,7 @@ class Run:
 
     async def agent(self, agent: Agent, input: object) -> Report:
         """Run one agent. A failure or a tripped brake is a report's status, never an exception."""
-        return await self._agent(agent, _assignment(input))
+        return await self._agent(agent, self._assignment(input))
 
     async def each(self, agent: Agent, items: Iterable[object], *, concurrency: int = 10) -> list[Report]:
         """Run one agent for each item. The reports keep item order."""
@@ -68,7 +71,7 @@ class Run:
         if not 1 <= concurrency <= limits.CONCURRENCY:
             raise InvalidInput(f"run.each got concurrency={concurrency}. Use 1 to {limits.CONCURRENCY}.")
         workflow.set_current_details(f"{agent.name} is working through {len(items):,} items.")
-        runs = (self._agent_run(agent, _assignment(item)) for item in items)
+        runs = (self._agent_run(agent, self._assignment(item)) for item in items)
         return [self._taken(agent, report) for report in await self._children.many(runs, len(items), concurrency)]
 
     async def panel(
@@ -87,7 +90,7 @@ class Run:
             )
         if not reviewers or not 1 <= rounds <= _MOST_ROUNDS:
             raise InvalidInput(f"A panel needs at least one reviewer, and 1 to {_MOST_ROUNDS} rounds.")
-        source = _fitting(input)
+        source = self._fitting("panel's input", input)
         first = _assignment(source)
         assignments, number = [first] * len(reviewers), 0
         while True:
@@ -116,8 +119,8 @@ class Run:
         result = await self._use(tool, "tool", args, tool.timeout.total_seconds())
         if result.failed:
             raise Refused(f"{tool.name}: {(result.text or '').removeprefix('Error: ')}")
-        with suppress(ValidationError, PydanticUserError):
-            return TypeAdapter(hints_of(tool.function).get("return", Any)).validate_json(result.text or "")
+        with suppress(ValidationError, PydanticUserError, InvalidInput):
+            return TypeAdapter(hint_of(tool.declared, "return")).validate_json(result.text or "")
         return json.loads(result.text or "")
 
     async def effect(self, effect: Write, args: Mapping[str, object]) -> Outcome:
@@ -129,7 +132,9 @@ class Run:
     async def escalate(self, reason: str, *, evidence: object = None) -> str:
         """Open an escalation for a person, and return its id. The flow goes on."""
         referral = Referral(
-            scope=self._scope, reason=clip(well_formed(str(reason)), 2_000), evidence=_fitting(evidence)
+            scope=self._scope,
+            reason=clip(well_formed(str(reason)), 2_000),
+            evidence=self._fitting("evidence", evidence),
         )
         async with self._children.room(len(referral.model_dump_json())):
             return (
@@ -152,15 +157,17 @@ class Run:
         self._steps += 1
         return ids.call_id(self._scope.run_id, 0, self._made[content], name, content)
 
-    def _agent_run(self, agent: Agent, assignment: Assignment) -> AgentRun | Report:
+    def _agent_run(self, agent: Agent, assignment: Assignment | InvalidInput) -> AgentRun | Report:
+        if isinstance(assignment, InvalidInput):
+            return failed(agent.name, str(assignment))
         given = assignment.model_dump()
-        if len(json.dumps(given)) > limits.FLOW_STEP_CHARS:
+        if len(self._values.text(given)) > limits.FLOW_STEP_CHARS:
             return failed(agent.name, f"Its input is over the limit of {limits.FLOW_STEP_CHARS:,} characters.")
         run_id = ids.child_run(self._scope.run_id, agent.name, self._identity(agent.name, given))
         handover = Handover(parent=self._scope.run_id, order=self._steps, assignment=assignment)
         return AgentRun(scope=self._scope.model_copy(update={"run_id": run_id, "agent": agent.name}), handover=handover)
 
-    async def _agent(self, agent: Agent, assignment: Assignment) -> Report:
+    async def _agent(self, agent: Agent, assignment: Assignment | InvalidInput) -> Report:
         self._declared(agent, Agent)
         run = self._agent_run(agent, assignment)
         return self._taken(agent, run if isinstance(run, Report) else await self._children.one(run))
@@ -180,7 +187,7 @@ class Run:
         self, held: Capability, kind: CallKind, args: Mapping[str, object] | None, seconds: float
     ) -> CallResult:
         self._declared(held, Capability)
-        given = _fitting(args or {})
+        given = self._fitting(f'arguments of "{held.name}"', args or {}, exact=True)
         if not isinstance(given, dict):
             raise InvalidInput(f'The arguments of "{held.name}" must be a mapping of names to values.')
         identity = self._identity(held.name, given)
@@ -190,18 +197,24 @@ class Run:
         async with self._children.room(len(json.dumps(given))):
             result = await use(CallStep(scope=self._scope, call=call, whole=True), local=local)
         self._tally = self._tally.plus((result,))
-        return result
+        return result.model_copy(update={"text": unsqueezed(result.text or "")})
+
+    def _fitting(self, what: str, value: object, *, exact: bool = False) -> Json:
+        most = limits.FLOW_STEP_CHARS
+        try:
+            return self._values.fitting(what, value, most, exact=exact)
+        except InvalidInput as error:
+            raise InvalidInput(f"One step of a flow takes at most {most:,} characters of JSON. {error}") from None
+
+    def _assignment(self, input: object) -> Assignment | InvalidInput:
+        """An input that cannot be given fails that agent's report, and not the flow."""
+        try:
+            return _assignment(self._fitting("agent's input", input))
+        except InvalidInput as error:
+            return error
 
 
-def _fitting(value: object) -> Json:
-    data = jsonable(value)
-    if len(json.dumps(data)) > limits.FLOW_STEP_CHARS:
-        raise InvalidInput(f"One step of a flow takes at most {limits.FLOW_STEP_CHARS:,} characters. Pass less.")
-    return data
-
-
-def _assignment(input: object) -> Assignment:
-    given = jsonable(input)
+def _assignment(given: Json) -> Assignment:
     if isinstance(given, str) and given.strip():
         return Assignment(task=given)
     return Assignment(task="Do your job on the input.", artifacts={"input": given})

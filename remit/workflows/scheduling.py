@@ -13,6 +13,7 @@ from temporalio.exceptions import ApplicationError, FailureError, WorkflowAlread
 from remit.core.data import Json, JsonObject, pack
 from remit.protocol.activities import Activity, In, Out
 from remit.protocol.steps import Stop
+from remit.workflows.payloads import outgoing
 
 T = TypeVar("T")
 
@@ -38,12 +39,12 @@ async def perform(
     timeout = timedelta(seconds=seconds)
     if local:
         running = workflow.start_local_activity(
-            activity.name, pack(step), start_to_close_timeout=timeout, retry_policy=retry, summary=summary
+            activity.name, outgoing(pack(step)), start_to_close_timeout=timeout, retry_policy=retry, summary=summary
         )
     else:
         running = workflow.start_activity(
             activity.name,
-            pack(step),
+            outgoing(pack(step)),
             start_to_close_timeout=timeout,
             heartbeat_timeout=_HEARTBEAT,
             retry_policy=retry,
@@ -57,7 +58,7 @@ async def start_child(kind: str, argument: JsonObject, *, id: str, summary: str)
     for _ in range(_RESET_WAITS):
         # After a reset, the old run's child may still be at work under this id. The new one then reuses its answers.
         with suppress(WorkflowAlreadyStartedError):
-            return await workflow.start_child_workflow(kind, argument, id=id, static_summary=summary)
+            return await workflow.start_child_workflow(kind, outgoing(argument), id=id, static_summary=summary)
         await workflow.sleep(3)
     raise ApplicationError(f'The workflow "{id}" is still running from before a reset.')
 
