@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from google.protobuf.json_format import ParseError
-from temporalio import workflow
 from temporalio.api.history.v1 import WorkflowExecutionStartedEventAttributes
 from temporalio.client import Client, WorkflowHistory
 from temporalio.converter import DataConverter
@@ -38,8 +37,9 @@ class Replayed(Data):
     problem: str | None = None
 
 
-def _types() -> list[str]:
-    return [workflow._Definition.must_from_class(each).name or "" for each in WORKFLOWS]
+def workflow_types() -> list[str]:
+    """A workflow's type is the name of its class, less the suffix that tells `FlowWorkflow` from `Flow`."""
+    return [each.__name__.removesuffix("Workflow") for each in WORKFLOWS]
 
 
 def _start(history: WorkflowHistory) -> WorkflowExecutionStartedEventAttributes:
@@ -107,7 +107,9 @@ async def live_histories(
     temporal: Client, teams: Sequence[Team], *, query: str | None, limit: int
 ) -> AsyncIterator[tuple[str, WorkflowHistory]]:
     """The teams' workflows with their run ids, in Temporal's order: running ones, then the latest to close."""
-    queues, types = (", ".join(f"'{name}'" for name in names) for names in ([t.task_queue for t in teams], _types()))
+    queues, types = (
+        ", ".join(f"'{name}'" for name in names) for names in ([t.task_queue for t in teams], workflow_types())
+    )
     own = f"TaskQueue IN ({queues}) AND WorkflowType IN ({types})"
     with explained():
         try:
@@ -162,7 +164,7 @@ async def replay(teams: Sequence[Team], history: WorkflowHistory, source: str, c
 async def _problem(teams: Sequence[Team], history: WorkflowHistory, converter: DataConverter) -> str | None:
     start = _start(history)
     team = next((team for team in teams if team.task_queue == start.task_queue.name), None)
-    if start.workflow_type.name not in _types():
+    if start.workflow_type.name not in workflow_types():
         return f"\"{start.workflow_type.name}\" is not one of Remit's workflow types. Use Temporal's own Replayer."
     if team is None:
         return f'It ran on the task queue "{start.task_queue.name}", which none of these teams serves.'

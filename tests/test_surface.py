@@ -8,11 +8,11 @@ from pathlib import Path
 
 import typer
 from pydantic import BaseModel
-from temporalio import workflow
 
 from remit import errors
 from remit.cli import _app
 from remit.protocol import activities
+from remit.replay import workflow_types
 from remit.server.app import create_app
 from remit.server.hub import Hub
 from remit.worker import WORKFLOWS
@@ -72,9 +72,12 @@ def surface():
     yield from commands("command: remit", typer.main.get_command(_app(None)))
     for path, methods in create_app(Hub.__new__(Hub)).openapi()["paths"].items():
         yield from (f"route: {method.upper()} {path}" for method in methods)
-    for definition in map(workflow._Definition.must_from_class, WORKFLOWS):
-        yield f"workflow: {definition.name}"
-        yield from (f"workflow: {definition.name}.{key}" for key in (*definition.signals, *definition.updates))
+    for name, definition in zip(workflow_types(), WORKFLOWS, strict=True):
+        source = inspect.getsource(definition)
+        assert f'@workflow.defn(name="{name}"' in source
+        yield f"workflow: {name}"
+        handlers = re.findall(r'@workflow\.(?:signal|update)(?:\(name="(\w+)".*|\(.*)?\s+(?:async )?def (\w+)', source)
+        yield from (f"workflow: {name}.{given or own}" for given, own in handlers)
     yield from (f"activity: {each.name}" for each in vars(activities).values() if isinstance(each, activities.Activity))
     yield from (f"setting: {name}" for name in settings() - BETWEEN_OWN_PROCESSES)
 

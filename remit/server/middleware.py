@@ -12,12 +12,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from remit.errors import Unavailable
 from remit.server import access, problems
+from remit.server.bodies import check_shape
 from remit.server.console.rendering import error_page
 from remit.server.hub import Hub
 
 BODY_BYTES = 2_000_000
 FLOW_BODY_BYTES = 16_000_000
 _FORM_BYTES = 8_000
+_SMALL_BYTES = 65_536
 _BODY_SECONDS = 60
 _PUBLIC = ("/healthz", "/openapi.json", "/sign-in")
 _HEADERS = {
@@ -90,6 +92,10 @@ class Middleware:
             # The API speaks only JSON, so `curl -d` needs no header, and an act with no options needs no body.
             MutableHeaders(scope=scope)["content-type"] = "application/json"
             body = body or b"{}"
+            if len(body) > _SMALL_BYTES:
+                await asyncio.to_thread(check_shape, body)
+            else:
+                check_shape(body)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -13,6 +13,7 @@ from typing import Any
 import temporalio.client
 from google.protobuf.duration_pb2 import Duration
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, RegisterNamespaceRequest
+from temporalio.plugin import SimplePlugin
 from temporalio.service import RPCError
 from temporalio.worker import Worker
 
@@ -74,8 +75,49 @@ class Stack:
         async with AsyncExitStack() as workers:
             for team in teams:
                 plugin = Plugin._with(with_agents(team, _scripted), settings)
-                await workers.enter_async_context(Worker(self.temporal, task_queue=team.task_queue, plugins=[plugin]))
+                await workers.enter_async_context(_running(self.temporal, team.task_queue, plugin))
             yield self.client
+
+
+class _Started(SimplePlugin):
+    """Listed last, it is reached only once the plugins before it have started."""
+
+    def __init__(self) -> None:
+        super().__init__("remit-testing")
+        self.reached: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def run_worker(self, worker: Worker, next: Callable[[Worker], Awaitable[None]]) -> None:
+        self.reached.set_result(None)
+        await next(worker)
+
+
+@asynccontextmanager
+async def _running(temporal: temporalio.client.Client, task_queue: str, plugin: Plugin) -> AsyncIterator[None]:
+    """Not `async with Worker`, which waits for ever for a worker that a plugin did not let start."""
+    started = _Started()
+    worker = Worker(temporal, task_queue=task_queue, plugins=[plugin, started])
+    running = asyncio.create_task(worker.run())
+    try:
+        await asyncio.wait([running, started.reached], return_when=asyncio.FIRST_COMPLETED)
+        if not running.done():
+            async with asyncio.timeout(None) as limit:
+
+                def interrupt(_: object) -> None:
+                    limit.reschedule(0)
+
+                running.add_done_callback(interrupt)
+                try:
+                    yield
+                finally:
+                    running.remove_done_callback(interrupt)
+    finally:
+        if started.reached.done():
+            await worker.shutdown()
+        else:
+            running.cancel()
+        await asyncio.wait([running])
+        if not running.cancelled():
+            running.result()
 
 
 def _scripted(agent: Agent) -> Agent:

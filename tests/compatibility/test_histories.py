@@ -8,8 +8,7 @@ from temporalio import workflow
 from temporalio.worker import Replayer
 
 from remit import Plugin
-from remit.replay import read_history
-from remit.worker import WORKFLOWS
+from remit.replay import read_history, workflow_types
 from remit.workflows import specialist
 from tests.compatibility.record import RELEASES
 from tests.compatibility.teams import teams
@@ -29,7 +28,7 @@ async def replay(path):
 
 def test_every_workflow_type_has_a_history():
     recorded = {start_of(read_history(path)).workflow_type.name for path in FILES}
-    assert recorded == {workflow._Definition.must_from_class(each).name for each in WORKFLOWS}
+    assert recorded == set(workflow_types())
 
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: f"{path.parts[-3]}-{path.stem}")

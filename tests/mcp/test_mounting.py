@@ -1,15 +1,18 @@
 import json
 import socket
 import sys
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from mcp.types import CallToolResult
 
 from remit import Agent, Team
 from remit.errors import InvalidInput, NotAllowed, Unavailable
 from remit.evals import evaluate
 from remit.mcp import McpEffect, McpServer
+from remit.mcp.results import all_of, error_of, value_of
 from remit.mcp.translating import SchemaSignature
 from remit.testing import call, say
 
@@ -150,3 +153,69 @@ def test_a_schema_is_never_completed_from_outside(tmp_path):
     signature = SchemaSignature("It", {"properties": {"id": {"$ref": (tmp_path / "id.json").as_uri()}}})
     with pytest.raises(InvalidInput, match="outside itself"):
         signature.parse({"id": 1})
+
+
+@pytest.mark.parametrize(
+    ("schema", "fitting", "wrong"),
+    [
+        ({"properties": {"a": {"pattern": r"^\p{L}+$"}}}, {"a": "Malmö"}, {"a": "M4"}),
+        ({"properties": {"a": {"pattern": r"^(?<c>.)\k<c>$"}}}, {"a": "öö"}, {"a": "öa"}),
+        ({"properties": {"a": {"pattern": r"(?i)^(?P<word>\w+)\Z"}}}, {"a": "Malmö"}, {"a": "a b"}),
+        ({"patternProperties": {r"^\p{Lu}": {"type": "integer"}}}, {"Ö": 1, "ö": "x"}, {"Ö": "x"}),
+        ({"patternProperties": {r"^\p{Lu}": {}}, "additionalProperties": False}, {"Ö": 1}, {"ö": 1}),
+        ({"patternProperties": {r"^\p{Lu}": {}}, "unevaluatedProperties": False}, {"Ö": 1}, {"ö": 1}),
+        ({"properties": {"a": {"items": [{"type": "integer"}]}}}, {"a": [1]}, {"a": ["x"]}),
+        ({"properties": {"a": {"minimum": 0, "exclusiveMinimum": True}}, "required": None}, {"a": 1}, {"a": 0}),
+        ({"$ref": "#/$defs/A", "$defs": {"A": BY_ID}}, {"id": 1}, {"other": 1}),
+    ],
+)
+def test_a_valid_schema_of_any_draft_or_pattern_dialect_is_enforced(schema, fitting, wrong):
+    signature = SchemaSignature("It", schema)
+    assert vars(signature.parse(fitting)) == fitting
+    with pytest.raises(InvalidInput, match="Invalid arguments"):
+        signature.parse(wrong)
+
+
+def test_a_pattern_that_no_dialect_reads_is_an_invalid_schema():
+    with pytest.raises(InvalidInput, match="invalid input schema"):
+        SchemaSignature("It", {"properties": {"a": {"pattern": "("}}})
+
+
+def test_a_servers_arguments_are_read_alone_and_from_strings_of_json():
+    properties = {"id": {"type": "integer"}, "tags": {"type": "array", "default": []}, "memo": {"type": "string"}}
+    signature = SchemaSignature("It", {"properties": properties, "required": ["id"]})
+    assert vars(signature.parse({"id": 1, "tags": "[2]", "memo": "[2]"})) == {"id": 1, "tags": [2], "memo": "[2]"}
+    assert (signature.parse_one("tags", [2.0]), signature.default("tags"), signature.default("memo")) == ([2], [], None)
+    with pytest.raises(InvalidInput, match="not of type"):
+        signature.parse_one("id", "1")
+    with pytest.raises(KeyError):
+        signature.default("id")
+
+
+@pytest.mark.parametrize(
+    ("structured", "texts", "added"),
+    [
+        ({"file": "a.md"}, ['{"file": "a.md"}', "30 days.", "No more."], {"text": "30 days.\nNo more."}),
+        ({"text": "own"}, ["30 days."], {"more_text": "30 days."}),
+        ({"result": "plain"}, ["plain"], {}),
+        ({"result": [1, "b"]}, ["1", "b"], {}),
+    ],
+)
+def test_text_beside_structured_content_is_kept_unless_it_repeats_it(structured, texts, added):
+    result = CallToolResult(content=[{"type": "text", "text": text} for text in texts], structured_content=structured)
+    assert all_of(result) == json.loads(error_of(result)) == structured | added
+    assert value_of(result) == structured
+
+
+def test_a_text_file_that_comes_as_a_blob_is_read():
+    resource = {"uri": "file:///a.csv", "mimeType": "text/csv", "blob": "YSxi"}
+    assert all_of(CallToolResult(content=[{"type": "resource", "resource": resource}])) == "a,b"
+
+
+async def test_a_worker_that_refuses_to_start_fails_the_test_that_started_it(stack):
+    lead = Agent(name="lead", does="Pays.", does_not="Guess.", tools=[old_server("pay")])
+    with pytest.raises(InvalidInput, match="no business key"):
+        async with stack.serve(
+            Team(name="fine", orchestrator=replace(lead, tools=[])), Team(name="t", orchestrator=lead)
+        ):
+            pytest.fail("The block ran with no worker.")

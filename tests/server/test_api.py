@@ -1,4 +1,5 @@
 import asyncio
+import io
 import socket
 
 import pytest
@@ -168,6 +169,16 @@ async def test_a_body_past_the_limit_is_refused_with_or_without_a_length(site, m
     monkeypatch.setattr(middleware, "BODY_BYTES", 1_000)
     for body in (b" " * 1_001, chunks()):
         assert is_problem(await site.ask("POST", messages("big"), "client", data=body), 413, "1,000")
+
+
+async def test_a_body_that_is_too_deep_or_has_too_many_parts_is_refused_before_it_is_parsed(site):
+    for inside, status, words in (("[" * 192, 400, "levels deep"), ("[" + "[]," * 2_100_000, 422, "8,000,000")):
+        answer = await site.ask(
+            "POST", "/v1/teams/support/flows/any/runs", "client", data=io.StringIO('{"input":' + inside)
+        )
+        assert is_problem(answer, status, words)
+    text = '\\"[{' * 20_000 + "\\"
+    assert (await site.ask("POST", messages("brackets"), "client", json={"text": text})).status == 200
 
 
 async def test_each_token_has_its_own_rate_and_wrong_tokens_lock_nobody_out(site):

@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 
-from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.enums.v1 import TaskQueueType
 from temporalio.api.taskqueue.v1 import TaskQueue
-from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest, GetWorkflowExecutionHistoryReverseRequest
+from temporalio.api.workflowservice.v1 import DescribeTaskQueueRequest
 from temporalio.client import Client, WorkflowFailureError, WorkflowUpdateFailedError
 from temporalio.envconfig import ClientConfig
-from temporalio.exceptions import ApplicationError, FailureError
+from temporalio.exceptions import ApplicationError, FailureError, TerminatedError
 from temporalio.service import RPCError
 
 from remit import errors
@@ -18,11 +17,12 @@ from remit.core import ids
 from remit.core.data import clip
 from remit.core.settings import environment
 from remit.encryption import ENCODING, UnreadablePayload, data_converter
-from remit.errors import InvalidInput, RemitError, Unavailable
+from remit.errors import FlowFailed, InvalidInput, RemitError, Unavailable
+from remit.temporal.stuck import BLOCKED, Watch, last_failure
 from remit.workflows.scheduling import cause_of
 
 _CONNECT_SECONDS = 10
-_FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 3, 60
+_FIRST_LOOK_SECONDS, _LAST_LOOK_SECONDS = 4, 60
 _WORKER_LACKS_KEY = (
     "A worker cannot decrypt this work. Give workers and clients the same REMIT_ENCRYPTION_KEYS, old keys included; "
     "trying again with the same id repeats nothing."
@@ -71,17 +71,20 @@ async def has_worker(client: Client, team: str) -> bool:
 
 @asynccontextmanager
 async def watching(client: Client, workflow_id: str) -> AsyncIterator[None]:
-    """Like `explained`, and ends the wait if no worker can decrypt the workflow: Temporal would retry for ever."""
+    """Like `explained`, and ends the wait if no worker can run the workflow: Temporal would retry for ever."""
     limit = asyncio.timeout(None)
 
-    async def watch() -> None:
-        # Each look reads a history, which nearly every message would pay for though few installations encrypt.
-        pause = _FIRST_LOOK_SECONDS if client.data_converter.payload_codec else _LAST_LOOK_SECONDS
+    async def watch() -> RemitError:
+        progress, pause = Watch(client, workflow_id), _FIRST_LOOK_SECONDS
         while True:
             await asyncio.sleep(pause)
-            if await _is_unreadable(client, workflow_id):
-                return limit.reschedule(0)
-            pause = min(pause * 3, _LAST_LOOK_SECONDS)
+            # This look reads a history, which many messages would pay for though few installations encrypt.
+            reads = client.data_converter.payload_codec or pause > _FIRST_LOOK_SECONDS
+            unreadable = reads and await _is_unreadable(client, workflow_id)
+            if found := Unavailable(_WORKER_LACKS_KEY) if unreadable else await progress.look():
+                limit.reschedule(0)
+                return found
+            pause = min(pause * 2, _LAST_LOOK_SECONDS)
 
     with explained():
         try:
@@ -92,26 +95,19 @@ async def watching(client: Client, workflow_id: str) -> AsyncIterator[None]:
                 finally:
                     watcher.cancel()
         except (TimeoutError, RPCError) as error:
+            if limit.expired():
+                raise watcher.result() from None
             # Temporal refuses an update outright once the workflow's task has failed a few times.
             failing = isinstance(error, RPCError) and "task" in error.message.lower()
-            if limit.expired() or (failing and await _is_unreadable(client, workflow_id)):
+            if failing and await _is_unreadable(client, workflow_id):
                 raise Unavailable(_WORKER_LACKS_KEY) from None
             raise
 
 
 async def _is_unreadable(client: Client, workflow_id: str) -> bool:
-    request = GetWorkflowExecutionHistoryReverseRequest(
-        namespace=client.namespace, execution=WorkflowExecution(workflow_id=workflow_id), maximum_page_size=5
-    )
-    with suppress(RPCError):
-        for event in (await client.workflow_service.get_workflow_execution_history_reverse(request)).history.events:
-            if event.HasField("workflow_task_completed_event_attributes"):
-                break
-            # The message is encrypted under the worker's own key, but the failure's type is not.
-            failure = str(event.workflow_task_failed_event_attributes.failure)
-            if UnreadablePayload.__name__ in failure or ENCODING in failure:
-                return True
-    return False
+    # The message is encrypted under the worker's own key, but the failure's type is not.
+    failure = str(await last_failure(client, workflow_id))
+    return UnreadablePayload.__name__ in failure or ENCODING in failure
 
 
 @contextmanager
@@ -121,6 +117,8 @@ def explained() -> Iterator[None]:
     except (WorkflowUpdateFailedError, WorkflowFailureError) as error:
         cause = cause_of(error)
         said = cause.message if isinstance(cause, FailureError) else str(cause)
+        if isinstance(cause, TerminatedError) and BLOCKED in said:
+            raise FlowFailed(said) from None
         if said == "Encoded failure":
             raise UnreadablePayload(_CLIENT_LACKS_KEYS) from None
         if isinstance(cause, FailureError) and ENCODING in f"{said} {cause.__cause__}":
