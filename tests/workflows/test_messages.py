@@ -115,7 +115,7 @@ async def test_twenty_messages_at_once_are_each_handled_once_while_the_workflow_
 
 async def test_a_full_queue_is_refused_clearly_and_loses_nothing(stack, monkeypatch):
     monkeypatch.setattr("remit.client.messages._PATIENCE_SECONDS", 0)
-    monkeypatch.setattr("remit.agents.limits.QUEUED_MESSAGES", 1)
+    monkeypatch.setattr("remit.core.limits.QUEUED_MESSAGES", 1)
     release = asyncio.Event()
 
     async def script(request):

@@ -41,7 +41,7 @@ async def test_a_fallback_answers_when_the_first_model_fails(stack):
 
 
 async def test_an_unreachable_or_unnamed_model_gives_one_clear_line(stack, monkeypatch):
-    monkeypatch.setattr("remit.agents.limits.MODEL_ROUNDS", 1)
+    monkeypatch.setattr("remit.core.limits.MODEL_ROUNDS", 1)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
