@@ -55,9 +55,9 @@ _FILL = """
 
 
 async def fill(db: Database, size: int) -> None:
-    async with db.transaction() as tx:
+    async with db.patient().transaction() as tx:
         await tx.execute(_FILL.format(size=size))
-    await db.execute("vacuum analyze")
+    await db.administer("vacuum analyze")
 
 
 async def timed(db: Database, size: int) -> float:

@@ -1,10 +1,11 @@
 """The Temporal plugin that makes any worker serve a team."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from temporalio import workflow
@@ -22,11 +23,9 @@ from temporalio.worker import (
 from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from remit import encryption
-from remit.activities.courier import Courier
+from remit.activities import waking
 from remit.activities.registry import HEARTBEAT_SECONDS, Activities
 from remit.activities.runtime import Runtime
-from remit.activities.sweeper import Sweeper
-from remit.activities.webhooks import Relay
 from remit.agents.agent import Agent
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster, Team
@@ -34,6 +33,10 @@ from remit.agents.tools import Toolbox
 from remit.core import logs
 from remit.core.settings import Settings
 from remit.errors import InvalidInput
+from remit.ledger.catalog import MOST_IN_FLIGHT
+from remit.ledger.sender import Sender
+from remit.ledger.sweeper import sweep
+from remit.ledger.webhooks import Relay
 from remit.postgres import schema
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
@@ -117,11 +120,14 @@ class Plugin(SimplePlugin):
             rt = Runtime(await mounted(self._team, stack), settings, separate_ledgers=self._separate_ledgers)
             stack.push_async_callback(rt.close)
             await schema.check(rt.db)
-            sweeper = Sweeper(rt, temporal)
-            courier = Courier(rt, sweeper.wake)
-            stack.push_async_callback(courier.drain, settings.shutdown_seconds)
-            self._activities.attach(rt, courier)
-            chores = [sweeper.run]
+            wake = partial(waking.wake, temporal, rt.team.task_queue)
+            # One effect may fill a quarter of the worker's activities at most.
+            sender = Sender(rt.db, rt.catalog, wake, min(MOST_IN_FLIGHT, max(settings.concurrency // 4, 1)))
+            stack.push_async_callback(sender.drain, settings.shutdown_seconds)
+            self._activities.attach(rt, sender)
+            chores: list[Callable[[], Coroutine[Any, Any, None]]] = [
+                partial(sweep, rt.db, rt.team.name, wake, sender.busy)
+            ]
             if settings.webhook_url:
                 chores.append(Relay(rt.db, rt.team.name, settings.webhook_url, settings.webhook_secret).run)
             if rt.roster.agents:

@@ -6,7 +6,8 @@ from contextlib import AsyncExitStack
 from statistics import median
 
 from benchmarks.scale.harness import Finding
-from remit.ledger.records import Proposal
+from remit.ledger.admission import Proposal
+from remit.ledger.catalog import Catalog
 from remit.ledger.store import recording
 from remit.ledger.store.requests import Caller
 from remit.local import Services
@@ -40,8 +41,8 @@ async def _record(db: Database) -> float:
         team="scale", effect="refund", key=f"refund:{name}", payload={}, payload_hash="", sameness="", principal="C-1"
     )
     began = time.perf_counter()
-    row = await recording.record(db, Caller(id=name, name="refund", run_id=name), proposal)
-    if row["verdict"] != "new":
+    row = await recording.record(db, Catalog("scale", {}), Caller(id=name, name="refund", run_id=name), proposal)
+    if row.verdict != "new":
         raise SystemExit("An effect was not recorded, so nothing was measured.")
     return time.perf_counter() - began
 
@@ -53,10 +54,10 @@ async def ledger(services: Services, size: float) -> Finding:
         for rows in sizes:
             url = await held.enter_async_context(scratch_database(services.database_url))
             databases.append(db := await held.enter_async_context(Database(url, pool_size=1)))
-            async with db.transaction() as tx:
+            async with db.patient().transaction() as tx:
                 await tx.execute(_FILL.format(rows=rows))
-            await db.execute("vacuum analyze")
-        await db.execute("checkpoint")
+            await db.administer("vacuum analyze")
+        await db.administer("checkpoint")
         pairs = [[await _record(db) for db in databases] for _ in range(500)]
     small, large = (median(times) * 1000 for times in zip(*pairs, strict=True))
     result = f"{large / small:.2f} times ({large:.2f} ms against {small:.2f} ms)"

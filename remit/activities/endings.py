@@ -41,8 +41,24 @@ def report_of(scope: Scope, finished: Finished, tally: Tally, seen: runs.Observe
     )
 
 
+async def observe(rt: Runtime, run_id: str) -> runs.Observed:
+    """What an ending run did, with what was done by any run below it that was terminated."""
+    seen = await runs.observe(rt.db, run_id)
+    for lost_id, agent in seen.lost:
+        await close_lost(rt, lost_id, agent)
+    return await runs.observe(rt.db, run_id) if seen.lost else seen
+
+
+async def close_lost(rt: Runtime, run_id: str, agent: str) -> None:
+    """Report for a run that cannot. Whatever it was told of its effects is lost with it, so that goes out as news."""
+    lost = Finished(text="Its workflow ended without a report.", status="failed", reason="lost")
+    report = report_of(Scope(run_id=run_id, agent=agent), lost, Tally(), await runs.observe(rt.db, run_id))
+    await requests.abandon(rt.db, await runs.requests_below(rt.db, run_id), even_if_told=True)
+    await runs.end(rt.db, runs.End(run_id, report))
+
+
 async def finish(rt: Runtime, run: AgentRun, head: str, number: int, finished: Finished) -> Ending:
-    seen = await runs.observe(rt.db, run.scope.run_id)
+    seen = await observe(rt, run.scope.run_id)
     report = report_of(run.scope, finished, run.tally.plus(run.results), seen)
     end = runs.End(run.scope.run_id, report, head, number, rt.setup(run).agent.max_iterations)
     if run.orchestrates:
@@ -57,7 +73,7 @@ async def stop(rt: Runtime, step: StopStep) -> Ending:
         inputs, parent = await inputs_of(rt, run), run.head
     except NotFound:
         inputs, parent = [], None
-    seen = await runs.observe(rt.db, scope.run_id)
+    seen = await observe(rt, scope.run_id)
     text = brakes.honest_reply(step.stop, seen.effects)
     # A closing turn answers every open call, so that the next request to a model is valid.
     closing = turns.Request(

@@ -79,7 +79,7 @@ async def end_flow(rt: Runtime, ending: FlowEnding) -> Ending:
     earlier = await flows.pieces(rt.db, scope.run_id, ending.pieces - 1) if ending.pieces > 1 else ""
     result = json.loads(earlier + ending.result)
     finished = Finished(text=f'Flow "{scope.agent}" finished.', output=result if handover else None, reason="returned")
-    seen = await runs.observe(rt.db, scope.run_id)
+    seen = await endings.observe(rt, scope.run_id)
     report = endings.report_of(scope, endings.stopped(ending.stop) if ending.stop else finished, ending.tally, seen)
     for brake in ending.brakes:
         await endings.escalate(rt, scope, brake, report, seen)

@@ -9,7 +9,6 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from remit.activities import effects, endings, flows, tools, turns
-from remit.activities.courier import Courier
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.team import Roster, Team
@@ -17,6 +16,8 @@ from remit.agents.tools import Tool
 from remit.core.data import Data, pack
 from remit.core.logs import describe, log
 from remit.errors import RemitError, Unavailable
+from remit.ledger.requester import Requester
+from remit.ledger.sender import Sender
 from remit.protocol import activities, steps
 from remit.protocol.activities import In, Out
 
@@ -28,14 +29,15 @@ class Activities:
     """Registered before the worker runs; `attach` then supplies what only a running worker has."""
 
     _rt: Runtime
-    _courier: Courier
+    _sender: Sender
+    _requester: Requester
 
     def __init__(self, team: Team) -> None:
         held = (each for agent in Roster.of(team).agents.values() for each in agent.tools)
         self._reads = {CHECK_LEDGER, *(each.name for each in held if isinstance(each, Tool))}
 
-    def attach(self, rt: Runtime, courier: Courier) -> None:
-        self._rt, self._courier = rt, courier
+    def attach(self, rt: Runtime, sender: Sender) -> None:
+        self._rt, self._sender, self._requester = rt, sender, Requester(rt.db, rt.catalog, sender)
         rt.named_reads = self._reads
 
     def all(self) -> list[Callable[..., Any]]:
@@ -45,9 +47,9 @@ class Activities:
             _bind(activities.STOP, lambda step: endings.stop(self._rt, step)),
             _bind(activities.TOOL, lambda step: tools.run_tool(self._rt, step)),
             *(_bind(activities.quick_read(name), lambda step: tools.run_tool(self._rt, step)) for name in self._reads),
-            _bind(activities.EFFECT, lambda step: effects.run_effect(self._rt, self._courier, step)),
-            _bind(activities.REQUEST, lambda step: effects.request(self._rt, self._courier, step)),
-            _bind(activities.DELIVER, lambda step: self._courier.advance(step.id)),
+            _bind(activities.EFFECT, lambda step: effects.run_effect(self._rt, self._requester, step)),
+            _bind(activities.REQUEST, lambda step: effects.request(self._rt, self._requester, step)),
+            _bind(activities.DELIVER, lambda step: self._sender.advance(step.id)),
             _bind(activities.OPEN_FLOW, lambda step: flows.open_flow(self._rt, step)),
             _bind(activities.READ_PIECE, lambda step: flows.read_piece(self._rt, step)),
             _bind(activities.WRITE_PIECE, lambda step: flows.write_piece(self._rt, step)),

@@ -16,6 +16,7 @@ from remit.core.data import digest
 from remit.core.settings import Settings
 from remit.core.usercode import Invoker
 from remit.errors import InvalidInput, NotFound
+from remit.ledger.catalog import Catalog
 from remit.ledger.store.requests import Caller
 from remit.models import Endpoints
 from remit.postgres.database import Database
@@ -37,9 +38,11 @@ class Runtime:
         self._lead = AgentSetup(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
         self._setups = {name: AgentSetup(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}
         self.invoke = Invoker()
+        self.catalog = Catalog(team.name, self.roster.writes, team.params)
 
     async def close(self) -> None:
         self.invoke.close()
+        self.catalog.close()
         await self.endpoints.close()
         await self.db.close()
 

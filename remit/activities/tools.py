@@ -25,8 +25,8 @@ from remit.core.data import JsonObject, well_formed
 from remit.core.logs import describe, log
 from remit.errors import InvalidInput
 from remit.ledger.answers import Refused, TryLater
-from remit.ledger.keys import normalised
-from remit.ledger.store import operations, requests
+from remit.ledger.canonical import tidy
+from remit.ledger.store import operations, queries, requests
 from remit.protocol.steps import CallResult, CallStep, Scope
 from remit.store import calls
 from remit.workflows.payloads import squeezed
@@ -40,7 +40,7 @@ _QUICK = timedelta(milliseconds=250)
 
 async def run_tool(rt: Runtime, step: CallStep) -> CallResult:
     if recorded := await requests.find(rt.db, step.call.id):
-        return for_history(CallResult.model_validate(recorded["result"]), step)
+        return for_history(CallResult.model_validate(recorded.result), step)
     started = time.monotonic()
     result = await _result(rt, step)
     took = timedelta(seconds=time.monotonic() - started)
@@ -129,10 +129,10 @@ def _written(step: CallStep, made: Conversion) -> CallResult:
 
 async def _check_ledger(rt: Runtime, scope: Scope, arguments: JsonObject) -> JsonObject:
     prefix = rt.key_prefix(scope)
-    text = normalised(str(arguments.get("key") or "")).removeprefix(prefix)
+    text = tidy(str(arguments.get("key") or "")).removeprefix(prefix)
     found = []
-    for row in await requests.visible_operations(rt.db, scope.principal, rt.conversation(scope), prefix, text):
-        outcome = await operations.outcome(rt.db, operations.view(row))
+    for op in await queries.visible_to(rt.db, scope.principal, rt.conversation(scope), prefix, text):
+        outcome = await operations.outcome(rt.db, op)
         del outcome["duplicate"]
-        found.append({"effect": row["effect"], "payload": row["payload"], **outcome})
+        found.append({"effect": op.effect, "payload": op.payload, **outcome})
     return {"operations": found}

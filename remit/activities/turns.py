@@ -27,6 +27,11 @@ async def receive(rt: Runtime, message: Incoming) -> Opening:
     idle = team.idle_timeout.total_seconds()
     if row["reply"]:
         return Opening(reply=Reply.model_validate(row["reply"]), idle_seconds=idle)
+    for lost in row["lost"]:
+        await endings.close_lost(rt, lost, team.orchestrator.name)
+        await conversations.take_notices(
+            rt.db, ids.conversation_key(team.name, message.conversation_id), message.message_id
+        )
     scope = Scope(
         run_id=run_id,
         agent=team.orchestrator.name,

@@ -144,7 +144,7 @@ class Operator:
         After a restore, pass `restored=True` before any worker starts: every operation that was ready to send
         becomes unknown, since it may have been sent after the backup. Returns how many those are.
         """
-        return await admin.pause(self._db, by=check_person(by), reason=_required(reason), restored=restored)
+        return await admin.pause(self._db.patient(), by=check_person(by), reason=_required(reason), restored=restored)
 
     async def resume(self, *, by: str, reason: str) -> None:
         await admin.resume(self._db, by=check_person(by), reason=_required(reason))

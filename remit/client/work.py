@@ -11,8 +11,8 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from remit.client import flows, messages
 from remit.client.operator import Operator, check_groups, check_person, check_reason
-from remit.core import ids, limits
-from remit.core.data import Json, JsonObject, digest, jsonable, pack
+from remit.core import ids, limits, values
+from remit.core.data import Json, JsonObject, digest, pack
 from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotAllowed
 from remit.ledger.outcomes import Outcome
@@ -150,9 +150,7 @@ class Client(Operator):
 
 
 def _arguments(given: Mapping[str, object]) -> JsonObject:
-    arguments = jsonable(given)
+    arguments = values.as_input("arguments", given, limits.ARGUMENT_CHARS)
     if not isinstance(arguments, dict):
         raise InvalidInput('The arguments must be a mapping, such as {"order_id": "ORD-7"}.')
-    if len(json.dumps(arguments, ensure_ascii=False)) > limits.ARGUMENT_CHARS:
-        raise InvalidInput(f"The arguments are over the limit of {limits.ARGUMENT_CHARS:,} characters.")
     return arguments

@@ -116,12 +116,3 @@ class Signature:
 
 def _model_of(fields: Mapping[str, Any]) -> type[BaseModel]:
     return create_model("Arguments", __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields)
-
-
-def payload_of(arguments: Arguments) -> JsonObject:
-    payload: JsonObject = to_jsonable_python(vars(arguments))
-    # A set has no order, and the same payload must always hash alike.
-    sets = {
-        name: sorted(payload[name], key=str) for name, v in vars(arguments).items() if isinstance(v, set | frozenset)
-    }
-    return payload | sets

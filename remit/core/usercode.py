@@ -62,4 +62,4 @@ def _contained(task: asyncio.Task[Any] | None) -> Iterator[None]:
     except BaseException as error:
         if task and (isinstance(error, GeneratorExit) or task.cancelling()):
             raise
-        raise Escaped(f"{type(error).__name__}: {error}".removesuffix(": ")) from error
+        raise Escaped(type(error).__name__) from error

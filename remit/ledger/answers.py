@@ -1,7 +1,8 @@
-"""How effect code tells Remit what happened, and what Remit tells effect code."""
+"""How an effect's code tells Remit what happened."""
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
 
 from remit.core.data import Json
 
@@ -35,3 +36,16 @@ class StillUnknown:
     """The provider cannot say yet. An effect may return this too: Remit then stops resending and reconciles."""
 
     reason: str = "The provider cannot say yet."
+
+
+Finding = Happened | DidNotHappen | StillUnknown
+
+
+@dataclass(frozen=True)
+class AttemptResult:
+    """How one attempt ended. `doubt` may be cleared by resending under the same key; `undecided` cannot."""
+
+    outcome: Literal["succeeded", "refused", "try_later", "doubt", "undecided"]
+    result: Json = None
+    reason: str | None = None
+    after: timedelta | None = None

@@ -1,16 +1,18 @@
 """Writes: `@effect`, `@decision`, and the gates in front of them."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from decimal import Decimal
 from typing import Any, Literal, NoReturn, TypeVar
 
 from remit.core.capability import Capability
-from remit.core.context import Delivery
-from remit.core.signature import Arguments, Function, Signature, check_duration
+from remit.core.context import Context, Delivery
+from remit.core.data import JsonObject
+from remit.core.signature import Arguments, Function, Signature, check_duration, takes_first
 from remit.errors import InvalidInput
+from remit.ledger import payloads
 from remit.ledger.keys import Key, KeyRule
 
 F = TypeVar("F", bound=Function)
@@ -34,14 +36,18 @@ class Approval:
     """Whether an approver may change the payload, or the names of the arguments that they may change."""
 
     def __post_init__(self) -> None:
-        if self.unless is not None and not callable(self.unless):
-            raise InvalidInput("Approval(unless=) takes a function, such as lambda args: args.cents <= 5_000.")
+        if self.unless is not None and not _takes(self.unless, "args"):
+            raise InvalidInput(
+                "Approval(unless=) takes a function of one parameter, such as lambda args: args.cents <= 5_000."
+            )
+        if self.group is not None and not isinstance(self.group, str):
+            raise InvalidInput('Approval(group=) takes the name of one group, such as "finance".')
         if not isinstance(self.quorum, int) or self.quorum < 1:
             raise InvalidInput(f"Approval has quorum={self.quorum!r}. Use the number of people who must agree.")
         if self.expires is not None:
             check_duration("Approval", "expires", self.expires)
-        if isinstance(self.editable, str):
-            raise InvalidInput(f'Approval(editable=) takes True, False or a list, such as ["{self.editable}"].')
+        if isinstance(self.editable, str) or not isinstance(self.editable, bool | Collection):
+            raise InvalidInput('Approval(editable=) takes True, False or a list of arguments, such as ["cents"].')
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,8 +66,13 @@ class Cap:
     def __post_init__(self) -> None:
         if self.window is not None:
             check_duration("Cap", "window", self.window)
-        if not (callable(self.limit) or isinstance(self.limit, Amount)):
-            raise InvalidInput(f"Cap has limit={self.limit!r}. Use a number, or a function of (ctx, args).")
+        is_number = isinstance(self.limit, Amount) and Decimal(self.limit).is_finite() and self.limit >= 0
+        if not (is_number or _takes(self.limit, "ctx", "args")):
+            raise InvalidInput(
+                f"Cap has limit={self.limit!r}. Use a number of 0 or more, or a function of (ctx, args)."
+            )
+        if not (isinstance(self.amount, str | None) or _takes(self.amount, "args")):
+            raise InvalidInput(f"Cap has amount={self.amount!r}. Use an argument's name, or a function of (args).")
 
 
 class Write(Capability):
@@ -86,6 +97,8 @@ class Write(Capability):
             raise InvalidInput(f"{self.title} has approval={approval!r}. Use approval=Approval(...).")
         if isinstance(caps, Cap) or isinstance(ignore, str):
             raise InvalidInput(f"{self.title} needs lists for caps= and ignore=. Add the brackets.")
+        if not all(isinstance(cap, Cap) for cap in caps):
+            raise InvalidInput(f"{self.title} has something other than Cap(...) in caps=.")
         editable = approval.editable if approval and not isinstance(approval.editable, bool) else ()
         for named in (*ignore, *editable, *(cap.amount for cap in caps if isinstance(cap.amount, str))):
             if named not in names:
@@ -104,16 +117,23 @@ class Write(Capability):
 
     def prepare(self, function: F) -> F:
         """Register a function that authorises a request and returns its canonical arguments."""
-        self._check_accepts("prepare", function)
+        self._check_accepts("prepare", function, Context)
         self.preparer = function
         return function
 
-    def _check_accepts(self, role: str, function: Function) -> None:
+    def _check_accepts(self, role: str, function: Function, first: type) -> None:
+        if not callable(function) or inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise InvalidInput(f"The {role} of {self.title} must be a function that returns its answer.")
         parameters = inspect.signature(function).parameters
         missing = [name for name in self.signature.names if name not in parameters]
         if missing and not any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
             raise InvalidInput(
                 f"The {role} function of {self.title} must take its arguments: add {', '.join(missing)}."
+            )
+        if not _takes(function, *[first] * takes_first(function, first), **dict.fromkeys(self.signature.names)):
+            raise InvalidInput(
+                f"The {role} function of {self.title} has a parameter that nothing fills. "
+                f"It may take a {first.__name__} first, and then only the arguments, by name."
             )
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
@@ -153,7 +173,7 @@ class Effect(Write):
 
     def reconcile(self, function: F) -> F:
         """Register a function that asks the provider whether an operation of unknown outcome happened."""
-        self._check_accepts("reconcile", function)
+        self._check_accepts("reconcile", function, Delivery)
         self.reconciler = function
         return function
 
@@ -162,7 +182,8 @@ class Effect(Write):
         if len(args) > len(self.signature.names):
             raise InvalidInput(f"{self.title} takes only: {', '.join(self.signature.names)}.")
         given: Mapping[str, object] = dict(zip(self.signature.names, args, strict=False)) | kwargs
-        return Ticket(self, self.signature.parse(given))
+        arguments, inputs = payloads.validated(self.signature, given)
+        return Ticket(self, arguments, _inputs=inputs)
 
 
 class Decision(Write):
@@ -174,10 +195,27 @@ class Ticket:
     effect: Effect
     arguments: Arguments
     compensation: "Ticket | None" = None
+    _inputs: JsonObject = field(default_factory=dict, repr=False, compare=False)
 
     def compensated_by(self, ticket: "Ticket") -> "Ticket":
         """Undo this ticket with another if a later ticket of the decision fails."""
         return replace(self, compensation=ticket)
+
+
+def inputs_of(ticket: Ticket) -> JsonObject:
+    """The JSON from which a ticket's arguments were validated."""
+    return ticket._inputs
+
+
+def _takes(function: Any, /, *args: object, **kwargs: object) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*args, **kwargs)
+    except TypeError:
+        return False
+    except ValueError:
+        # Some built-in functions have no signature to read.
+        return True
+    return True
 
 
 def _keyless(function: object) -> InvalidInput:

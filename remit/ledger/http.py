@@ -22,7 +22,7 @@ from remit.ledger.answers import Refused, StillUnknown, TryLater
 
 _MAX_ANSWER_BYTES = 1024 * 1024
 _UNREADABLE = object()
-_TOO_LATE = "The attempt's deadline passed before anything was sent."
+_TOO_LATE = "By this machine's clock, the attempt's deadline passed before anything was sent."
 _UNSAFE_IN_HEADER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 
 

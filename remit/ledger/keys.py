@@ -1,43 +1,80 @@
 """Business keys: equal for the same business fact however it is spelled, and different otherwise."""
 
+import copy
 import inspect
 import json
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
 from decimal import Decimal
 from string import Formatter
-from typing import Any
+from typing import Any, NamedTuple
 
-from pydantic_core import to_jsonable_python
-
-from remit.core import limits
+from remit.core import limits, values
 from remit.core.data import Json, digest, well_formed
 from remit.core.signature import Arguments
 from remit.errors import InvalidInput
+from remit.ledger.canonical import canonical, in_utc, is_number, numeral, tidy
 
 KeyRule = str | Callable[..., Any]
 
 
-def normalised(value: Json) -> Json:
-    if isinstance(value, str):
-        return unicodedata.normalize("NFKC", value).strip()
-    if isinstance(value, list):
-        return [normalised(item) for item in value]
-    if isinstance(value, dict):
-        return {name: normalised(item) for name, item in value.items()}
-    return value
+class Piece(NamedTuple):
+    literal: str
+    field: str | None
+    spec: str | None
+    conversion: str | None
 
 
-def _part(value: object, name: str, separator: str = ":") -> str:
-    if isinstance(value, Decimal):
-        value = format(value.normalize(), "f")
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=str)
-    plain = normalised(to_jsonable_python(value))
-    if plain is None or plain == "":
-        raise InvalidInput(f'"{name}" is empty, and it is part of the business key. Give it a value.')
-    text = plain if isinstance(plain, str) else json.dumps(plain, sort_keys=True, separators=(",", "="))
-    return "".join("".join(f"%{b:02X}" for b in c.encode()) if c in ("%", ":", separator) else c for c in text)
+class Spelling:
+    """How values are written into a key. `remit.ledger.legacy` has the way of release 0.1.0."""
+
+    def part(self, value: Any) -> Json:
+        return numeral(value) if is_number(value) else canonical(value)
+
+    def formatted(self, value: Any, piece: Piece, arguments: Arguments) -> Any:
+        if not piece.spec or value is None:
+            return value
+        formatter = Formatter()
+        try:
+            spec = formatter.vformat(piece.spec, (), vars(arguments))
+            return format(formatter.convert_field(in_utc(self.argument(value)), piece.conversion), spec)
+        except (ValueError, TypeError, LookupError):
+            raise InvalidInput(
+                f'The key\'s format "{piece.spec}" does not suit "{piece.field}", a {type(value).__name__}. '
+                "Correct the key, or leave the format out."
+            ) from None
+
+    def argument(self, value: Any) -> Any:
+        """For a key function, which may join the parts itself and would then bury their differences."""
+        if type(value) is str:
+            return tidy(value)
+        if type(value) is Decimal:
+            return Decimal(numeral(value))
+        if type(value) is float and value.is_integer():
+            return int(numeral(value))
+        return _SortedSet(value) if isinstance(value, set | frozenset) else value
+
+    def text(self, made: str, arguments: Arguments) -> str:
+        """Only an instant that is written out whole moves to UTC: a key may be meant to use its local date."""
+        for value in values.parts(vars(arguments)):
+            if isinstance(value, datetime):
+                made = made.replace(value.isoformat(), in_utc(value).isoformat())
+                made = made.replace(str(value), str(in_utc(value)))
+        return tidy(made)
+
+
+class _SortedSet(frozenset[Any]):
+    """A set's own order differs from one process to the next."""
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(sorted(super().__iter__(), key=lambda item: str(canonical(item))))
+
+    def __repr__(self) -> str:
+        return f"{{{', '.join(map(repr, self))}}}"
+
+
+_CANONICAL = Spelling()
 
 
 class Key:
@@ -48,20 +85,20 @@ class Key:
         if callable(rule):
             wanted = list(inspect.signature(rule).parameters)
             self._by_name = wanted if set(wanted) <= set(names) else None
-            if not wanted or (self._by_name is None and len(wanted) != 1):
+            if not wanted or (self._by_name is None and len(wanted) != 1) or inspect.iscoroutinefunction(rule):
                 raise InvalidInput(f"The key function of {owner} must take the arguments: lambda args: ...")
             return
         if not isinstance(rule, str) or not rule.strip():
             raise InvalidInput(f'{owner} has no key. Name the business fact, as in key="refund:{{order_id}}".')
         try:
-            self._pieces = [(literal, field) for literal, field, _, _ in Formatter().parse(rule)]
+            self._pieces = [Piece(*piece) for piece in Formatter().parse(rule)]
         except ValueError as error:
             raise InvalidInput(f'The key "{rule}" of {owner} is not a valid template: {error}.') from None
         self._check(f'The key "{rule}" of {owner}', names, constant)
 
     def _check(self, title: str, names: Collection[str], constant: bool) -> None:
         choices = ", ".join(f"{{{name}}}" for name in names) or "an argument, once it has one"
-        fields = [(literal, field) for literal, field in self._pieces if field is not None]
+        fields = [(piece.literal, piece.field) for piece in self._pieces if piece.field is not None]
         if not fields and not constant:
             raise InvalidInput(f"{title} names no argument, so it could happen only once, ever. Use {choices}.")
         for position, (literal, field) in enumerate(fields):
@@ -70,34 +107,46 @@ class Key:
             if position and (not literal or literal[0].isalnum() or literal[0] == "%"):
                 raise InvalidInput(f'{title} runs two parts together. Put ":" before {{{field}}}.')
 
-    def build(self, arguments: Arguments) -> str:
-        key = self._from_function(self.rule, arguments) if callable(self.rule) else self._from_template(arguments)
+    def build(self, arguments: Arguments, spelling: Spelling = _CANONICAL) -> str:
+        if callable(self.rule):
+            key = self._from_function(self.rule, arguments, spelling)
+        else:
+            key = self._from_template(arguments, spelling)
         if not key or well_formed(key) != key or any(unicodedata.category(c) == "Cc" for c in key):
             raise InvalidInput("The business key is empty, or holds NUL or another control character. Use plain text.")
         if len(key) > limits.KEY_CHARS:
             raise InvalidInput(f"The business key has {len(key):,} characters. The limit is {limits.KEY_CHARS}.")
         return key
 
-    def _from_function(self, rule: Callable[..., Any], arguments: Arguments) -> str:
-        # Normalised first, because a function that joins the parts itself would bury their spaces.
-        tidy = Arguments(**{n: normalised(v) if type(v) is str else v for n, v in vars(arguments).items()})
-        made = rule(tidy) if self._by_name is None else rule(**{name: tidy[name] for name in self._by_name})
+    def _from_function(self, rule: Callable[..., Any], arguments: Arguments, spelling: Spelling) -> str:
+        given = {name: spelling.argument(value) for name, value in copy.deepcopy(vars(arguments)).items()}
+        made = rule(Arguments(**given)) if self._by_name is None else rule(**{n: given[n] for n in self._by_name})
         if isinstance(made, tuple | list):
-            return ":".join(_part(part, f"part {position}") for position, part in enumerate(made, 1))
+            return ":".join(_escaped(spelling.part(part), f"part {n}", ":") for n, part in enumerate(made, 1))
         if not isinstance(made, str):
             raise InvalidInput(f"The key function returned {type(made).__name__}. Return text or a tuple of parts.")
-        return str(normalised(made))
+        return spelling.text(made, arguments)
 
-    def _from_template(self, arguments: Arguments) -> str:
+    def _from_template(self, arguments: Arguments, spelling: Spelling) -> str:
         key = ""
-        for position, (literal, field) in enumerate(self._pieces):
-            key += literal
-            if field is not None:
+        for position, piece in enumerate(self._pieces):
+            key += piece.literal
+            if piece.field is not None:
                 later = self._pieces[position + 1 :]
-                separator = later[0][0][0] if any(name is not None for _, name in later) else ":"
-                key += _part(Formatter().get_field(field, (), vars(arguments))[0], field, separator)
+                separator = later[0].literal[0] if any(each.field is not None for each in later) else ":"
+                value = Formatter().get_field(piece.field, (), vars(arguments))[0]
+                key += _escaped(spelling.part(spelling.formatted(value, piece, arguments)), piece.field, separator)
         return key
 
 
-def idempotency_key(installation: str, key: str, generation: int) -> str:
-    return "remit-" + digest(installation, key, generation)[:40]
+def _escaped(part: Json, name: str, separator: str) -> str:
+    if part is None or part == "":
+        raise InvalidInput(f'"{name}" is empty, and it is part of the business key. Give it a value.')
+    text = part if isinstance(part, str) else json.dumps(part, sort_keys=True, separators=(",", "="))
+    return "".join("".join(f"%{b:02X}" for b in c.encode()) if c in ("%", ":", separator) else c for c in text)
+
+
+def provider_key(installation: str, key: str, generation: int) -> str:
+    """Derived and never random, so that a restored database arrives at it again. Every provider takes a UUID."""
+    bits = digest("provider key", installation, key, generation)
+    return f"{bits[:8]}-{bits[8:12]}-4{bits[12:15]}-8{bits[15:18]}-{bits[18:30]}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 State: TypeAlias = Literal[
     "proposed",
@@ -34,3 +34,38 @@ TRANSITIONS: Mapping[str | None, frozenset[str]] = MappingProxyType(
 SUCCESSES = frozenset({"succeeded", "reconciled_success"})
 FAILURES = frozenset({"failed", "reconciled_failure"})
 TERMINAL = SUCCESSES | FAILURES | {"rejected"}
+
+Status = Literal["succeeded", "failed", "awaiting_approval", "rejected", "in_progress", "unknown", "conflict"]
+OPEN: frozenset[Status] = frozenset(("awaiting_approval", "in_progress", "unknown"))
+
+
+class Standing(Protocol):
+    """A state is final once settled. These facts, recorded beside it, say what is true of the world now."""
+
+    @property
+    def state(self) -> State: ...
+    @property
+    def contradicted(self) -> bool: ...
+    @property
+    def overruled(self) -> bool: ...
+    @property
+    def cancelled(self) -> bool: ...
+    @property
+    def compensated(self) -> bool: ...
+    @property
+    def undoing(self) -> bool: ...
+
+
+def status_of(op: Standing) -> Status:
+    """What a caller is told. The SQL function `remit.status` is its twin."""
+    if op.contradicted or op.state == "unknown":
+        return "unknown"
+    if op.state == "proposed":
+        return "awaiting_approval"
+    if op.state not in TERMINAL:
+        return "in_progress"
+    if op.state == "rejected" or op.cancelled:
+        return "rejected"
+    if op.state in FAILURES or op.compensated or op.overruled:
+        return "failed"
+    return "unknown" if op.undoing else "succeeded"

@@ -1,4 +1,4 @@
-"""What the parameters of a Postgres URL ask for. Each is honoured or refused.
+"""What the parameters of a Postgres URL ask for. Each is honoured, refused, or overruled with a warning.
 
 What is not taken here goes to asyncpg, which acts on its own (`sslcert`, `passfile`, ...) and sends the rest to the
 server as settings. The server refuses a name that it does not know.
@@ -9,6 +9,7 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from remit.core.logs import log
 from remit.errors import InvalidInput
 from remit.postgres.url import Url
 
@@ -67,15 +68,18 @@ _TIMEOUTS = {
 }
 _UNITS = {"ms": 0.001, "s": 1, "min": 60, "h": 3_600, "d": 86_400}
 _DIRECTLY = "Remit does not work through transaction pooling. Use the direct or the session address."
+# Release 0.1.0 took these, so they are not refused. Remit's own value stands, and a warning names any other.
+_OVERRULED = {
+    "default_transaction_isolation": "read committed",
+    "timezone": "(etc/)?(utc|gmt)",
+    "datestyle": "iso(, ?mdy)?",
+    "idle_session_timeout": "0",
+    "transaction_timeout": "0",
+}
 # Each may only say what is so anyway: the values that do, and why no other can be honoured.
 _FIXED = {
-    "default_transaction_isolation": ("read committed", "The ledger's locking needs READ COMMITTED. Remove it."),
-    "timezone": ("(etc/)?(utc|gmt)", "Remit's sessions are in UTC. Remove it."),
-    "datestyle": ("iso(, ?mdy)?", "Remit's sessions use ISO dates. Remove it."),
     "standard_conforming_strings": ("on|true|1", "Remit's SQL needs it on. Remove it."),
     "session_replication_role": ("origin", "The ledger's triggers must fire. Remove it."),
-    "idle_session_timeout": ("0", "Remit keeps idle connections open. Remove it."),
-    "transaction_timeout": ("0", "Set statement_timeout instead."),
     "client_encoding": ("utf-?8|unicode|auto", "Remit speaks UTF-8. Remove it."),
     "pgbouncer": ("false", _DIRECTLY),
     "gssencmode": ("disable|prefer", "The driver has no GSSAPI encryption. Use sslmode=verify-full."),
@@ -104,7 +108,10 @@ def read(url: Url, bounds: Bounds) -> Options:
         if name in given and not re.fullmatch(allowed, given.pop(name), re.IGNORECASE):
             raise _refused(name, why)
     if given.get("synchronous_commit", "").lower() in ("off", "false", "no", "0"):
-        raise _refused("synchronous_commit", "A crash would lose payments that the ledger has recorded. Remove it.")
+        _overruled("synchronous_commit", given.pop("synchronous_commit"))
+    for name, usual in _OVERRULED.items():
+        if name in given and not re.fullmatch(usual, value := given.pop(name), re.IGNORECASE):
+            _overruled(name, value)
     if any(_SUPABASE.fullmatch(host) and port == "6543" for host, port in url.hosts):
         raise _refused("port 6543", f"{_DIRECTLY} Its port is 5432.")
     # Only a label, which says which of Supabase's integrations printed the URL.
@@ -140,7 +147,7 @@ def _lift_options(given: dict[str, str]) -> None:
 
     def lift(found: re.Match[str]) -> str:
         name, value = found[1].lower().replace("-", "_"), re.sub(r"\\(.)", r"\1", found[2])
-        if name not in (*_FIXED, *_TIMEOUTS, "synchronous_commit"):
+        if name not in (*_FIXED, *_OVERRULED, *_TIMEOUTS, "synchronous_commit"):
             return found[0]
         given.setdefault(name, value)
         return ""
@@ -201,3 +208,7 @@ def _seconds(name: str, text: str, unit: float) -> float:
 
 def _refused(name: str, why: str) -> InvalidInput:
     return InvalidInput(f"Cannot honour {name} in DATABASE_URL. {why}")
+
+
+def _overruled(name: str, value: str) -> None:
+    log.warning("database_setting_overruled", setting=name, value=value, advice="Remove it from DATABASE_URL.")

@@ -5,7 +5,7 @@ from typing import Literal
 
 from remit.core.data import Data, Json
 from remit.core.usage import Usage
-from remit.ledger.outcomes import Status
+from remit.ledger.states import Status
 
 ReportStatus = Literal["done", "not_mine", "needs_info", "blocked", "escalated", "failed", "cancelled"]
 ReplyStatus = Literal["answered", "escalated", "failed", "cancelled"]

@@ -6,9 +6,7 @@ from datetime import timedelta
 from remit.core.data import JsonObject, pack
 from remit.faults import fault_point
 from remit.ledger.outcomes import Outcome
-from remit.ledger.store.requests import (
-    Caller,
-)
+from remit.ledger.store.requests import COLUMNS, VALUES, Caller
 from remit.postgres.database import Sql
 from remit.protocol.results import Report
 from remit.protocol.steps import CallResult
@@ -17,10 +15,12 @@ from remit.protocol.steps import CallResult
 async def save_read(sql: Sql, caller: Caller, result: CallResult, took: timedelta) -> CallResult:
     fault_point("tool.before_commit")
     stored = await sql.value(
-        """insert into remit.calls (id, conversation, run_id, turn, position, name, result, started_at, ended_at)
-           values ($1, $2, $3, $4, $5, $6, $7, clock_timestamp() - $8::interval, clock_timestamp())
-           on conflict (id) do update set turn = calls.turn returning result""",
-        *(*caller.columns, pack(result), took),
+        f"""insert into remit.calls ({COLUMNS}, result, started_at, ended_at)
+            values ({VALUES}, $result, clock_timestamp() - $took::interval, clock_timestamp())
+            on conflict (id) do update set turn = calls.turn returning result""",
+        **caller.columns,
+        result=pack(result),
+        took=took,
     )
     fault_point("tool.after_commit")
     return CallResult.model_validate(stored)

@@ -9,7 +9,10 @@ from remit.protocol.steps import Incoming
 
 
 async def receive(sql: Sql, message: Incoming, run_id: str, agent: str, kind: str) -> Row:
-    """Store a message once, with the run that answers it. Returns the conversation's head and any earlier reply."""
+    """Store a message once, with the run that answers it. Returns the conversation's head and any earlier reply.
+
+    Messages are answered one at a time, so the run of any other that is unanswered is `lost`: it was terminated.
+    """
     key = ids.conversation_key(message.team, message.conversation_id)
     fault_point("message.before_commit")
     row = await sql.one(
@@ -29,7 +32,10 @@ async def receive(sql: Sql, message: Incoming, run_id: str, agent: str, kind: st
                where conversation = $1 and message_id is null
                  and exists (select from message) and not exists (select from remit.runs where id = $8)
            )
-           select c.kind, c.head, m.id, m.content, m.reply from conversation c left join message m on true""",
+           select c.kind, c.head, m.id, m.content, m.reply, array(
+               select r.id from remit.messages earlier join remit.runs r on r.id = earlier.run_id
+               where earlier.conversation = $1 and earlier.status is null and earlier.id <> $7 and r.status is null
+           ) as lost from conversation c left join message m on true""",
         *(key, message.team, message.conversation_id, kind, message.started_by, message.principal),
         *(message.message_id, run_id, {"text": message.text}, agent),
     )
@@ -39,6 +45,14 @@ async def receive(sql: Sql, message: Incoming, run_id: str, agent: str, kind: st
     if row["id"] is None:
         raise NotAllowed(f'"{key}" belongs to another principal. Send the principal that it began with.')
     return row
+
+
+async def take_notices(sql: Sql, conversation: str, message_id: str) -> None:
+    await sql.execute(
+        "update remit.outbox set message_id = $id, due_at = null where conversation = $key and message_id is null",
+        key=conversation,
+        id=message_id,
+    )
 
 
 async def opening(sql: Sql, conversation: str, message_id: str) -> tuple[str, list[JsonObject]]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from remit.core.data import pack
 from remit.core.usage import Usage
 from remit.faults import fault_point
-from remit.ledger.records import status_of
 from remit.postgres.database import Sql
 from remit.protocol.results import EffectSummary, Reply, Report
 from remit.protocol.steps import Handover, Scope
@@ -21,6 +20,8 @@ class Observed:
     effects: list[EffectSummary]
     reports: list[Report]
     """Of an orchestrator's delegations, in the order that it made them."""
+    lost: list[tuple[str, str]]
+    """The id and agent of each run below it that has not reported. Once it is ending, those never will."""
 
 
 @dataclass(frozen=True)
@@ -57,13 +58,16 @@ async def observe(sql: Sql, run_id: str) -> Observed:
                     'usd', case when count(usd) = count(*) then coalesce(sum(usd), 0) end,
                     'estimated', coalesce(bool_or(estimated), false))
                 from remit.model_calls where {_AT_OR_BELOW}) as usage,
-               array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.state, o.contradicted)
+               array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.status)
                      from (select * from remit.calls where {_AT_OR_BELOW} and verdict <> 'refused'
                            order by started_at limit 200) c
-                     left join lateral (select * from remit.operations where id = c.operation_id limit 1) o on true
+                     left join lateral (
+                         select remit.status(op) as status from remit.operations op
+                         where id = c.operation_id limit 1) o on true
                      order by c.started_at) as effects,
                array(select report from remit.runs
-                     where parent = $1 and report is not null and r.kind = 'orchestrator' order by position) as reports
+                     where parent = $1 and report is not null and r.kind = 'orchestrator' order by position) as reports,
+               array(select array[id, agent] from remit.runs where parent = $1 and report is null) as lost
             from remit.runs r where id = $1""",
         run_id,
     )
@@ -71,14 +75,14 @@ async def observe(sql: Sql, run_id: str) -> Observed:
         EffectSummary(
             effect=name,
             key=key,
-            status="conflict" if verdict == "conflict" else status_of(state, contradicted),
+            status="conflict" if verdict == "conflict" else status,
             duplicate=verdict != "new",
             operation_id=operation_id,
         )
-        for name, key, verdict, operation_id, state, contradicted in row["effects"]
+        for name, key, verdict, operation_id, status in row["effects"]
     ]
     reports = [Report.model_validate(report) for report in row["reports"]]
-    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports)
+    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"])
 
 
 _END = """update remit.runs
@@ -115,3 +119,11 @@ async def reply(sql: Sql, conversation: str, ending: End, made: Reply) -> Reply:
     if first:
         return made
     return Reply.model_validate(await conversations.reply_to(sql, conversation, made.message_id))
+
+
+async def requests_below(sql: Sql, run_id: str) -> list[str]:
+    """The calls of a run, at any level, that the ledger took."""
+    rows = await sql.rows(
+        f"select id from remit.calls where {_AT_OR_BELOW} and verdict in ('new', 'duplicate')", run_id
+    )
+    return [row["id"] for row in rows]

@@ -11,7 +11,6 @@ from remit.core.data import JsonObject, clip
 from remit.core.usage import Usage
 from remit.errors import InvalidInput, NotFound
 from remit.ledger.records import Escalation, Operation
-from remit.ledger.store import operations
 from remit.postgres.database import Row, Sql
 from remit.protocol.results import Reply, Report
 from remit.store.story_views import CallStory, Exchange, Heading, Notice, RunStory, Story, TurnStory
@@ -205,14 +204,14 @@ class _Tree:
     async def _read_operations(self) -> None:
         wanted = [row["operation_id"] for row in self.calls.values() if row["operation_id"]]
         for row in await self.sql.rows("select * from remit.operations where id = any($1)", wanted):
-            self.operations[row["id"]] = operations.view(row)
+            self.operations[row["id"]] = Operation.model_validate(dict(row))
         for row in await self.sql.rows(
             """select o.*, t.decision_id as owner from remit.tickets t
                join remit.operations o on o.id in (t.operation_id, t.compensation_id)
                where t.decision_id = any($1) order by o.id <> t.operation_id, t.position""",
             wanted,
         ):
-            self.tickets[row["owner"]].append(operations.view(row))
+            self.tickets[row["owner"]].append(Operation.model_validate(dict(row)))
 
     def run(self, run_id: str) -> RunStory | None:
         row = self.runs.get(run_id)

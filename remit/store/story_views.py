@@ -5,8 +5,9 @@ from typing import Literal
 
 from remit.core.data import Data, JsonObject
 from remit.core.usage import Usage
-from remit.ledger.outcomes import Status
-from remit.ledger.records import Escalation, Operation, Verdict
+from remit.ledger.records import Escalation, Operation
+from remit.ledger.rows import Verdict
+from remit.ledger.states import Status
 from remit.protocol.results import Reply, Report
 
 

@@ -11,10 +11,10 @@ NO = Refused("No.")
 OPERATOR = {"by": "ann", "reason": "Checked."}
 
 
-def plan(provider, *, undo=False, **options):
+def plan(provider, *, undo=False, timeout=DAY, **options):
     """A decision with one ticket for each letter of `steps`."""
 
-    @effect(key="step:{name}", settles_after=DAY * 0, wait=options.get("wait", DAY))
+    @effect(key="step:{name}", settles_after=DAY * 0, timeout=timeout, wait=options.get("wait", DAY))
     async def step(delivery: Delivery, name: str):
         return await provider.act(delivery, name)
 
@@ -151,7 +151,7 @@ async def test_a_ticket_that_another_team_holds_is_sent_by_that_team(stack):
 
 async def test_after_a_restore_a_decisions_later_tickets_are_in_doubt_too(stack):
     provider, client = Provider(), stack.client
-    book, step, _ = plan(provider, wait=MOMENT)
+    book, step, _ = plan(provider, wait=MOMENT, timeout=MOMENT * 20)
     step.reconcile(lambda name: Happened() if name in provider.applied else DidNotHappen())
     async with serving(stack, book, step) as ask:
         await client.pause(**OPERATOR)

@@ -238,7 +238,7 @@ async def test_a_pause_records_requests_and_sends_nothing_until_resumed(stack):
 
 async def test_after_a_restore_what_was_ready_is_asked_about_before_it_is_sent(stack):
     provider, client = Provider(), stack.client
-    async with serving(stack, provider.refund(asks=True, settles_after=NOW, wait=NOW)) as ask:
+    async with serving(stack, provider.refund(asks=True, timeout=MOMENT * 20, settles_after=NOW, wait=NOW)) as ask:
         await client.pause(**OPERATOR)
         for name in "AB":
             await ask(order_id=name, cents=5)
@@ -263,7 +263,7 @@ async def test_the_sweeper_restarts_an_operation_whose_workflow_was_terminated(s
             return not isinstance((await asyncio.gather(handle.terminate(), return_exceptions=True))[0], Exception)
 
         await eventually(terminated)
-        await stack.client._db.execute("update remit.operations set due_at = now()")
+        await stack.client._db.execute("update remit.operations set due_at = now(), retry_at = now()")
         await reaches(stack.client, waiting, "succeeded")
 
     assert provider.applied == [("A", 5)]

@@ -1,4 +1,5 @@
 import unicodedata
+import uuid
 from decimal import Decimal
 
 import pytest
@@ -7,10 +8,12 @@ from hypothesis import strategies as st
 
 from remit.core.signature import Arguments
 from remit.errors import InvalidInput
-from remit.ledger.keys import Key, idempotency_key, normalised
+from remit.ledger import legacy
+from remit.ledger.canonical import tidy
+from remit.ledger.keys import Key, provider_key
 
 RULES = ["k:{a}:{b}", "{a}-{b}", "k/{a}/x/{b}", "{a}\u2192{b}", lambda a, b: ("k", a, b)]
-parts = st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=1, max_size=8).filter(normalised)
+parts = st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=1, max_size=8).filter(tidy)
 
 
 def build(rule, a, b="b"):
@@ -35,7 +38,7 @@ def test_spacing_and_unicode_form_do_not_change_a_key(rule, part, form):
 
 @given(parts, parts)
 def test_keys_are_equal_only_for_equal_parts(one, other):
-    assert (build("k:{a}", one) == build("k:{a}", other)) == (normalised(one) == normalised(other))
+    assert (build("k:{a}", one) == build("k:{a}", other)) == (tidy(one) == tidy(other))
 
 
 def test_equal_values_of_other_types_give_equal_keys():
@@ -58,8 +61,11 @@ def test_a_rule_that_cannot_tell_facts_apart_is_refused(rule):
 
 @given(st.sets(st.tuples(st.text("ab:", max_size=2), st.text("ab:1", max_size=2), st.integers(1, 11))))
 def test_the_providers_key_differs_with_installation_key_and_generation(triples):
-    assert len({idempotency_key(*triple) for triple in triples}) == len(triples)
+    made = {provider_key(*triple) for triple in triples}
+    assert len(made) == len(triples)
+    assert all(str(uuid.UUID(key)) == key for key in made)
 
 
 def test_the_providers_key_never_changes_between_releases():
-    assert idempotency_key("installation", "refund:A", 1) == "remit-0f80880778a5daa0110fe444047a005713a931c7"
+    assert legacy.provider_key("installation", "refund:A", 1) == "remit-0f80880778a5daa0110fe444047a005713a931c7"
+    assert provider_key("installation", "refund:A", 1) == "99f3db12-8d18-4e81-8f04-b6106727f617"

@@ -6,7 +6,7 @@ import pytest
 from remit import Approval, Cap, Context, Delivery, Refused, effect, post_once
 from remit.errors import InvalidInput, NotFound
 from remit.examples.shop.gateway import Gateway
-from remit.testing import call, eventually, say
+from remit.testing import call, say
 from tests.ledger.provider import DAY, Provider, approve, edit, reaches, serving, states
 
 
@@ -134,19 +134,17 @@ async def test_superseding_requests_run_in_order_so_a_b_a_ends_at_a(stack):
     assert [operation.released for operation in await stack.client.operations()] == [True, True, False]
 
 
-async def test_editing_an_operation_wakes_the_one_queued_behind_it(stack):
+async def test_an_edit_keeps_its_place_ahead_of_newer_requests(stack):
     provider = Provider()
     refund = provider.refund(on_change="supersede", approval=Approval(unless=lambda a: a.cents < 10), wait=DAY * 0)
     async with serving(stack, refund) as ask:
         first, queued = await ask(order_id="A", cents=50), await ask(order_id="A", cents=1)
-        asleep = "select due_at is null from remit.operations where id = $1"
-        await eventually(lambda: stack.client._db.value(asleep, queued.operation_id))
         edited = await edit(stack.client, first.operation_id, {"cents": 40})
-        await reaches(stack.client, queued.operation_id, "succeeded")
+        assert (await ask(order_id="A", cents=1)).operation_id == queued.operation_id
         await approve(stack.client, edited.operation_id)
-        await reaches(stack.client, edited.operation_id, "succeeded")
+        await reaches(stack.client, queued.operation_id, "succeeded")
 
-    assert [cents for _, cents in provider.applied] == [1, 40]
+    assert [cents for _, cents in provider.applied] == [40, 1]
 
 
 async def test_a_cap_holds_under_a_race(stack):

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from remit.ledger import retries
-from remit.ledger.retries import Attempts, Policy, Sent
+from remit.ledger.answers import AttemptResult
+from remit.ledger.retries import Attempts, Policy
 
 START = datetime(2030, 1, 1, tzinfo=UTC)
 spans = st.timedeltas(timedelta(milliseconds=1), timedelta(days=2))
@@ -16,11 +17,11 @@ policies = st.builds(
     reconciles=st.booleans(),
 )
 setbacks = st.builds(
-    Sent,
+    AttemptResult,
     st.sampled_from(["doubt", "try_later"]),
     after=st.none() | spans | st.just(timedelta.max),
 )
-endings = st.builds(Sent, st.sampled_from(["succeeded", "refused", "undecided", "doubt", "try_later"]))
+endings = st.builds(AttemptResult, st.sampled_from(["succeeded", "refused", "undecided", "doubt", "try_later"]))
 
 
 def deliver(policy, answers):
@@ -30,7 +31,9 @@ def deliver(policy, answers):
         assert len(made) < retries.MAX_ATTEMPTS
         made.append((now, answers[min(len(made), len(answers) - 1)]))
         doubt = any(sent.outcome not in ("refused", "try_later") for _, sent in made)
-        attempts = Attempts(count=len(made), doubt=doubt, resend_until=retries.resend_until(policy, START))
+        attempts = Attempts(
+            count=len(made), doubt=doubt, first_sent=START, resend_until=retries.resend_until(policy, START)
+        )
         now = retries.after_attempt(policy, attempts, made[-1][1], now)
     return now, made
 
@@ -54,13 +57,13 @@ def test_after_doubt_a_whole_attempt_fits_within_the_providers_memory(policy, fi
 
 @given(policies, spans.filter(lambda span: span <= retries.LONGEST_WAIT))
 def test_the_delay_that_a_provider_asks_for_is_kept(policy, after):
-    _, made = deliver(policy, [Sent("try_later", after=after), Sent("succeeded")])
+    _, made = deliver(policy, [AttemptResult("try_later", after=after), AttemptResult("succeeded")])
     assert made[1][0] >= START + after
 
 
 @given(policies, st.sampled_from(["refused", "undecided"]))
 def test_a_final_or_undecided_answer_is_never_resent(policy, outcome):
-    assert len(deliver(policy, [Sent(outcome)])[1]) == 1
+    assert len(deliver(policy, [AttemptResult(outcome)])[1]) == 1
 
 
 @given(st.integers(1, 10**6))

@@ -7,8 +7,8 @@ from aiohttp.test_utils import RawTestServer
 from standardwebhooks import Webhook
 
 from remit import Approval
-from remit.activities.webhooks import Relay
 from remit.errors import InvalidInput
+from remit.ledger.webhooks import Relay
 from remit.testing import eventually
 from tests.ledger.provider import DAY, LostAnswer, Provider, approve, serving
 

@@ -4,6 +4,7 @@ import ssl
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -109,6 +110,22 @@ async def test_a_parameter_reaches_the_session(url, query, setting, value):
 
 
 @pytest.mark.parametrize(
+    ("query", "setting", "value"),
+    [
+        ("synchronous_commit=off", "synchronous_commit", "on"),
+        ("options=-cdefault_transaction_isolation%3Dserializable", "default_transaction_isolation", "read committed"),
+        ("timezone=Europe/Berlin", "timezone", "UTC"),
+    ],
+)
+async def test_a_setting_that_the_ledger_cannot_have_is_overruled_with_a_warning(
+    url, query, setting, value, monkeypatch
+):
+    warned = []
+    monkeypatch.setattr(options, "log", SimpleNamespace(warning=lambda _, **said: warned.append(said["setting"])))
+    assert (await ask(f"{url}?{query}", f"show {setting}"), warned) == (value, [setting])
+
+
+@pytest.mark.parametrize(
     ("query", "named"),
     [
         ("no_such_option=1", "no_such_option"),
@@ -122,8 +139,6 @@ async def test_a_parameter_reaches_the_session(url, query, setting, value):
         ("gssencmode=require", "gssencmode"),
         ("require_auth=scram-sha-256", "require_auth"),
         ("pgbouncer=true", "transaction pooling"),
-        ("synchronous_commit=off", "synchronous_commit"),
-        ("options=-cdefault_transaction_isolation%3Dserializable", "default_transaction_isolation"),
         ("dbname=another", "dbname"),
         ("host=localhost", "host"),
         ("port=1", "port"),

@@ -1,258 +1,201 @@
-"""Delivery's transactions: deciding the next step, recording how an attempt ended, and recording an inquiry."""
+"""Taking an operation's next step, and recording how an attempt ended."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from remit.core.context import Delivery
-from remit.core.data import JsonObject
-from remit.ledger import retries
-from remit.ledger.answers import DidNotHappen, Happened, StillUnknown
-from remit.ledger.keys import idempotency_key
+from remit.core.signature import Arguments
+from remit.ledger import legacy, retries
+from remit.ledger.answers import AttemptResult
+from remit.ledger.catalog import Catalog, Code
+from remit.ledger.next_step import Doubt, Escalate, Fail, Wait, attempts_of, next_step
 from remit.ledger.records import Progress
-from remit.ledger.retries import Attempts, Policy, Sent
+from remit.ledger.retries import Policy
+from remit.ledger.rows import Snapshot
 from remit.ledger.states import FAILURES, SUCCESSES, State
-from remit.ledger.store import decisions, escalations, operations, recording
-from remit.ledger.store.operations import move
-from remit.postgres.database import AsJson, Row, Sql, Transaction, transaction
+from remit.ledger.store import contradictions, decisions, escalations, inquiries, operations, undoing
+from remit.ledger.store.schedule import defer, progress, rest
+from remit.ledger.store.transitions import move, withdraw
+from remit.postgres.database import AsJson, Sql, Transaction, transaction
 
 _LOOK_AGAIN = timedelta(seconds=30)
-_FROZEN = "Its key was frozen by a late result."
-_NOTHING_HAPPENED = ("refused", "try_later")
 
 
 @dataclass(frozen=True)
-class Errand:
-    """Work for effect code: to send an operation or, with `asking`, to ask the provider about it."""
+class Send:
+    """An attempt that is on record, and may now be made."""
 
     effect: str
-    payload: JsonObject
+    arguments: Arguments
     delivery: Delivery
-    asking: bool = False
-    settled_by_now: bool = False
-    """When asking: no request can still land, so "it did not happen" may be believed."""
 
 
 @transaction("claim")
 async def claim(
-    tx: Transaction, operation_id: str, policies: Mapping[str, Policy]
-) -> Errand | decisions.Drive | Progress:
-    """Decide what an operation needs now, whatever state it was left in."""
+    tx: Transaction, catalog: Catalog, operation_id: str, busy: Container[str] = ()
+) -> Send | inquiries.Inquiry | decisions.WaitFor | Progress:
+    """Do what an operation needs now, whatever state it was left in."""
     op = await operations.lock(tx, operation_id)
-    # After a restore, a ticket can be in doubt before its turn. Asking about it need not wait.
-    if op["settled"] or (op["blocked"] and op["state"] != "unknown"):
-        return await _rest(tx, op)
-    if op["state"] == "proposed":
-        if op["expires_at"] and op["expires_at"] <= op["now"]:
-            await operations.withdraw(tx, op, "policy", "The approval expired.")
+    code = catalog.code(op)
+    op = await _with_target(tx, catalog, op, code)
+    match step := next_step(op, code.policy, code.unreadable):
+        case Wait(until):
+            return await rest(tx, op, until)
+        case "leased":
+            return progress(op, op.due_at - op.now if op.due_at else None)
+        case "hold":
+            return await defer(tx, op, held=True)
+        case "expire":
+            await withdraw(tx, op, "policy", "The approval expired.")
             return Progress(state="rejected", settled=True)
-        return await _rest(tx, op, op["expires_at"])
-    if op["kind"] == "decision":
-        if op["state"] == "approved" and (op["paused"] or op["frozen"]):
-            return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
-        return await decisions.step(tx, op)
-    if op["state"] != "approved" and op["due_at"] and op["due_at"] > op["now"]:
-        return _progress(op, op["due_at"] - op["now"])
-    policy = policies.get(op["effect"])
-    if policy is None:
-        detail = f'A worker of team "{op["team"]}" has no effect "{op["effect"]}". Deploy it again, or cancel this.'
-        await escalations.about_operation(tx, op, "missing_effect", detail)
-        return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
-    if op["state"] == "unknown":
-        return await _inquiry(tx, op, policy) if policy.reconciles else await _rest(tx, op)
-    return await _attempt(tx, op, policy)
+        case Fail(reason):
+            await withdraw(tx, op, "policy", reason)
+            return Progress(state="failed", settled=True)
+        case Doubt(reason):
+            return await _to_unknown(tx, op, reason)
+        case "suspect":
+            await inquiries.suspect(tx, op, by="policy")
+            return Progress(state="unknown", seconds=0)
+        case Escalate(reason, detail):
+            await escalations.about_operation(tx, op, reason, detail)
+            return await rest(tx, op, op.now + _LOOK_AGAIN)
+        case "run_decision":
+            return await decisions.run(tx, catalog, op)
+    assert code.policy and code.arguments is not None
+    if op.effect in busy:
+        return await defer(tx, op, held=False)
+    if step == "ask":
+        return await inquiries.begin(tx, op, code.policy, code.arguments)
+    return Send(op.effect, code.arguments, await _begin(tx, op, code.policy))
 
 
-def _progress(op: Row, wait: timedelta | None) -> Progress:
-    return Progress(state=op["state"], settled=op["settled"], seconds=None if wait is None else wait.total_seconds())
-
-
-async def _rest(tx: Transaction, op: Row, until: datetime | None = None) -> Progress:
-    await tx.execute("update remit.operations set due_at = $2, sending = false where id = $1", op["id"], until)
-    return _progress(op, None if until is None else until - op["now"])
-
-
-async def _attempts(tx: Transaction, op: Row) -> Attempts:
-    doubt = await tx.value(
-        "select bool_or(outcome is null or outcome <> all($2)) from remit.attempts where operation_id = $1",
-        *(op["id"], _NOTHING_HAPPENED),
-    )
-    return Attempts(count=op["attempts"], doubt=bool(doubt), resend_until=op["resend_until"])
-
-
-async def _attempt(tx: Transaction, op: Row, policy: Policy) -> Errand | Progress:
-    if op["state"] == "started":
-        attempts = await _attempts(tx, op)
-        # Ended, not held: an earlier generation may have happened, and thawing the key must not send this one.
-        if op["frozen"] or not retries.may_send(policy, attempts, op["now"]):
-            if not attempts.doubt:
-                why = _FROZEN if op["frozen"] else "No attempt was accepted."
-                return _progress(await move(tx, op["id"], "failed", reason=why), None)
-            return await _to_unknown(tx, op, policy, "An attempt was never answered, and it is not safe to resend.")
-    if op["paused"] or op["frozen"]:
-        return await _rest(tx, op, op["now"] + _LOOK_AGAIN)
-    if op["queued"] and not await take_key(tx, op):
-        return await _rest(tx, op)
-    if op["state"] == "approved":
-        await move(tx, op["id"], "started")
-    number, deadline = op["attempts"] + 1, op["now"] + policy.timeout
+async def _with_target(tx: Transaction, catalog: Catalog, op: Snapshot, code: Code) -> Snapshot:
+    """Release 0.1.0 did not record what an undo undoes, unless that had succeeded when the undo was asked for."""
+    if op.sources is not None or op.undoes_key or op.doubt or code.arguments is None:
+        return op
+    if not (rule := catalog.effects[op.effect].compensates):
+        return op
     await tx.execute(
-        """with attempt as (insert into remit.attempts values ($1, $2, $3, $4))
+        "update remit.operations set undoes_key = (select key from remit.keys where key = $key) where id = $id",
+        id=op.id,
+        key=legacy.key(rule, code.arguments),
+    )
+    return await operations.lock(tx, op.id)
+
+
+async def _begin(tx: Transaction, op: Snapshot, policy: Policy) -> Delivery:
+    if op.queued:
+        await inquiries.take_key(tx, op)
+    if op.state == "approved":
+        await move(tx, op.id, "started")
+    number, deadline = op.attempts + 1, op.now + policy.timeout
+    await tx.execute(
+        """with attempt as (insert into remit.attempts values ($id, $number, $now, $deadline))
            update remit.operations
-           set attempts = $2, sending = true, due_at = $5, resend_until = case when $2 = 1 then $6 else resend_until end
-           where id = $1""",
-        *(op["id"], number, op["now"], deadline, op["now"] + retries.LEASE, retries.resend_until(policy, op["now"])),
-    )
-    return Errand(op["effect"], op["payload"], _delivery(op, number, deadline))
-
-
-async def take_key(tx: Transaction, op: Row) -> bool:
-    """A superseding operation takes its key once all before it have settled."""
-    earlier = "remit.operations where key = $1 and generation < $2 and not released"
-    if await tx.value(f"select true from {earlier} and not settled limit 1", op["key"], op["generation"]):
-        return False
-    await tx.execute(
-        f"update remit.operations set released = true where id in (select id from {earlier})",
-        op["key"],
-        op["generation"],
-    )
-    await tx.execute("update remit.operations set queued = false where id = $1", op["id"])
-    return True
-
-
-def _delivery(op: Row, attempt: int, deadline: datetime) -> Delivery:
-    return Delivery(
-        idempotency_key=idempotency_key(op["installation"], op["key"], op["generation"]),
-        operation_id=op["id"],
-        key=op["key"],
-        generation=op["generation"],
-        attempt=attempt,
+           set attempts = $number, sending = true, held = false, due_at = $lease, retry_at = null,
+               resend_until = case when $number = 1 then $resend_until else resend_until end
+           where id = $id""",
+        id=op.id,
+        number=number,
+        now=op.now,
         deadline=deadline,
-        principal=op["principal"],
+        lease=op.now + retries.LEASE,
+        resend_until=retries.resend_until(policy, op.now),
     )
+    if op.undoes_key and not op.doubt:
+        await undoing.tie(tx, op, op.target)
+        await undoing.follow(tx, op)
+    return op.delivery(number, deadline)
 
 
-async def _to_unknown(tx: Transaction, op: Row, policy: Policy, reason: str | None) -> Progress:
-    wait = timedelta(0) if policy.reconciles else None
-    return _progress(await move(tx, op["id"], "unknown", reason=reason, due_in=wait), wait)
+async def _to_unknown(tx: Transaction, op: Snapshot, reason: str | None, *, ask: bool = True) -> Progress:
+    wait = timedelta(0) if ask else None
+    return progress(await move(tx, op.id, "unknown", reason=reason, due_in=wait), wait)
 
 
-async def renew(sql: Sql, delivery: Delivery) -> None:
+async def renew(sql: Sql, leases: Sequence[tuple[str, int]]) -> None:
+    """One row that is locked must not cost the others their leases."""
     await sql.execute(
-        "update remit.operations set due_at = clock_timestamp() + $3 where id = $1 and attempts = $2 and sending",
-        *(delivery.operation_id, delivery.attempt, retries.LEASE),
+        """update remit.operations set due_at = clock_timestamp() + $lease where id = any(array(
+               select id from remit.operations
+               where sending and (id, attempts) in (select * from unnest($ids::text[], $numbers::integer[]))
+                 and id = any($ids) for no key update skip locked))""",
+        ids=[operation_id for operation_id, _ in leases],
+        numbers=[number for _, number in leases],
+        lease=retries.LEASE,
     )
 
 
 @transaction("settle")
-async def settle(tx: Transaction, delivery: Delivery, policy: Policy, sent: Sent) -> Progress:
-    """Record how an attempt ended, however late. An attempt that timed out is settled again when it does end."""
+async def finish(tx: Transaction, delivery: Delivery, policy: Policy, ended: AttemptResult) -> Progress:
+    """Record how an attempt ended, however late. An attempt that timed out is finished again when it does end."""
     op = await operations.lock(tx, delivery.operation_id)
-    fresh = await tx.value(
-        """update remit.attempts set ended_at = clock_timestamp(), outcome = $3, reason = $4, result = $5
-           where operation_id = $1 and number = $2 and coalesce(outcome, 'doubt') = 'doubt' returning true""",
-        *(op["id"], delivery.attempt, sent.outcome, sent.reason, None if sent.result is None else AsJson(sent.result)),
+    noted = await tx.row(
+        """update remit.attempts
+           set ended_at = clock_timestamp(), outcome = $outcome, reason = $reason, result = $result
+           where operation_id = $id and number = $number and coalesce(outcome, 'doubt') = 'doubt'
+           returning array(select coalesce(outcome, 'doubt') from remit.attempts
+                           where operation_id = $id and number <> $number) as others""",
+        id=op.id,
+        number=delivery.attempt,
+        outcome=ended.outcome,
+        reason=ended.reason,
+        result=None if ended.result is None else AsJson(ended.result),
     )
-    unchanged = _progress(op, op["due_at"] and op["due_at"] - op["now"])
-    if not fresh:
+    unchanged = progress(op, op.due_at - op.now if op.due_at else None)
+    if noted is None:
         return unchanged
-    if sent.outcome == "succeeded":
-        if op["state"] in FAILURES:
-            await _contradict(tx, op, "A late answer says that it happened, but it is recorded as not having happened.")
-        if op["settled"]:
+    outcomes = {ended.outcome, *noted["others"]}
+    op = replace(op, doubt=bool(outcomes - {"refused", "try_later"}))
+    if op.settled:
+        await _compare(tx, op, ended)
+        return unchanged
+    if ended.outcome == "succeeded":
+        state: State = "succeeded" if op.state == "started" else "reconciled_success"
+        return progress(await move(tx, op.id, state, result=ended.result), None)
+    if op.state == "unknown":
+        if op.doubt:
             return unchanged
-        state: State = "succeeded" if op["state"] == "started" else "reconciled_success"
-        return _progress(await move(tx, op["id"], state, result=sent.result), None)
-
-    if sent.outcome == "undecided" and op["state"] in FAILURES:
-        await _contradict(tx, op, "A late answer says that it may happen, but it is recorded as not having happened.")
-        return unchanged
-
-    attempts = await _attempts(tx, op)
-    if op["state"] == "started" and delivery.attempt == op["attempts"]:
-        verdict = retries.after_attempt(policy, attempts, sent, op["now"])
-        if isinstance(verdict, datetime):
-            return await _rest(tx, op, verdict)
-        if verdict == "unknown":
-            return await _to_unknown(tx, op, policy, sent.reason)
-        return _progress(await move(tx, op["id"], "failed", reason=sent.reason), None)
-    if op["state"] == "unknown" and not attempts.doubt:
-        return _progress(await move(tx, op["id"], "reconciled_failure", reason=sent.reason), None)
-    if op["state"] in SUCCESSES and not attempts.doubt:
-        await _contradict(tx, op, "A late answer says that nothing happened, but it is recorded as having happened.")
+        # It is certain after all that nothing happened. Unless that was a refusal, the request still stands.
+        retry_in = None if "refused" in outcomes else retries.delay(op.attempts, ended.after)
+        return await inquiries.did_not_happen(tx, op, ended.reason or "", retry_in=retry_in)
+    if delivery.attempt == op.attempts:
+        return await _after_setback(tx, op, policy, ended)
+    await _if_undo_is_clear(tx, op)
     return unchanged
 
 
-async def _contradict(tx: Transaction, op: Row, detail: str) -> None:
-    await tx.execute("update remit.keys set frozen = true where key = $1", op["key"])
-    row = await tx.one("update remit.operations set contradicted = true where id = $1 returning *", op["id"])
-    unsent = "select * from remit.operations where key = $1 and state in ('proposed', 'approved')"
-    for later in await tx.rows(unsent, op["key"]):
-        if later["previous_id"] == op["id"]:
-            # Its callers must hear of the doubt, not that a resend was called off.
-            await recording.hand_over(tx, later["id"], op["id"])
-        await operations.withdraw(tx, later, "policy", _FROZEN)
-    await operations.announce(tx, row)
-    await escalations.about_operation(tx, op, "contradiction", f"{detail} {op['key']} is frozen until it is resolved.")
+async def _after_setback(tx: Transaction, op: Snapshot, policy: Policy, ended: AttemptResult) -> Progress:
+    verdict = retries.after_attempt(policy, attempts_of(op), ended, op.now)
+    if isinstance(verdict, datetime):
+        await tx.execute("update remit.operations set retry_at = $at where id = $id", id=op.id, at=verdict)
+        await _if_undo_is_clear(tx, op)
+        return await rest(tx, op, verdict)
+    if verdict == "unknown":
+        return await _to_unknown(tx, op, ended.reason, ask=policy.reconciles)
+    return progress(await move(tx, op.id, "failed", reason=ended.reason), None)
 
 
-async def _inquiry(tx: Transaction, op: Row, policy: Policy) -> Errand:
-    # Due again soon, in case this worker dies while it asks.
-    await tx.execute(
-        "update remit.operations set inquiries = inquiries + 1, due_at = $2 where id = $1",
-        *(op["id"], op["now"] + retries.LEASE),
-    )
-    delivery = _delivery(op, op["attempts"], op["now"] + policy.timeout)
-    return Errand(op["effect"], op["payload"], delivery, True, op["now"] >= await _settles_at(tx, op, policy))
+async def _if_undo_is_clear(tx: Transaction, op: Snapshot) -> None:
+    """Between attempts that did nothing, what an undo is meant for stands, and whatever waits behind it may go."""
+    if op.undoes_key and not op.doubt:
+        await undoing.follow(tx, op)
+        waiting = await tx.rows(
+            """select id from remit.operations where key = $key and not released and not settled
+               union select id from remit.operations where undoes_key = $key and (contradicted or not settled)""",
+            key=op.undoes_key,
+        )
+        await operations.nudge(tx, [row["id"] for row in waiting if row["id"] != op.id])
 
 
-async def _settles_at(tx: Transaction, op: Row, policy: Policy) -> datetime:
-    last: datetime = await tx.value("select max(deadline) from remit.attempts where operation_id = $1", op["id"])
-    return last + policy.settles_after
-
-
-@transaction("reconcile")
-async def reconcile(
-    tx: Transaction, errand: Errand, policy: Policy, found: Happened | DidNotHappen | StillUnknown
-) -> Progress:
-    op = await operations.lock(tx, errand.delivery.operation_id)
-    if op["state"] != "unknown":
-        if isinstance(found, Happened) and op["state"] in FAILURES and not op["contradicted"]:
-            await _contradict(tx, op, "The provider says that it happened, but it is recorded as not having happened.")
-        return _progress(op, None)
-    if isinstance(found, Happened):
-        return _progress(await move(tx, op["id"], "reconciled_success", by="reconcile", result=found.result), None)
-    # Judged by when the question was put: the request may have landed since the provider answered it.
-    if isinstance(found, DidNotHappen) and errand.settled_by_now:
-        return await _did_not_happen(tx, op)
-    again = op["now"] + retries.backoff(op["inquiries"] + 1)
-    if isinstance(found, DidNotHappen):
-        again = min(again, await _settles_at(tx, op, policy))
-    else:
-        await tx.execute("update remit.operations set reason = $2 where id = $1", op["id"], found.reason)
-    return await _rest(tx, op, again)
-
-
-async def _did_not_happen(tx: Transaction, op: Row) -> Progress:
-    # Sent afresh behind a newer request, it would overwrite that one.
-    overtaken = await tx.value("select true from remit.operations where key = $1 and queued and not settled", op["key"])
-    again = op["sendings"] < retries.MAX_GENERATIONS and not overtaken and not op["frozen"]
-    reason = "The provider has no trace of it." + (" It is being sent afresh." if again else "")
-    row = await move(tx, op["id"], "reconciled_failure", by="reconcile", reason=reason, replaced=again)
-    if again:
-        successor = await recording.next_generation(tx, op, by="policy", reason=f"It keeps the approval of {op['id']}.")
-        await operations.nudge(tx, [successor])
-    return _progress(row, None)
-
-
-async def overdue(sql: Sql, team: str, limit: int) -> list[Row]:
-    """Operations that need a worker. Each is offered again every few seconds until one has dealt with it."""
-    return await sql.rows(
-        """update remit.operations set woken_at = clock_timestamp() where id = any(array(
-               select id from remit.operations
-               where team = $1 and due_at <= now()
-                 and (woken_at is null or woken_at < due_at or woken_at < now() - interval '5 seconds')
-               order by due_at limit $2 for no key update skip locked))
-           returning id, key""",
-        *(team, limit),
-    )
+async def _compare(tx: Transaction, op: Snapshot, late: AttemptResult) -> None:
+    if op.overruled:
+        return
+    if op.state in FAILURES and late.outcome in ("succeeded", "undecided"):
+        says = "happened" if late.outcome == "succeeded" else "may happen"
+        detail = f"A late answer says that it {says}, but it is recorded as not having happened."
+        await contradictions.raise_one(tx, op, detail)
+    elif op.state in SUCCESSES and not op.doubt:
+        detail = "A late answer says that nothing happened, but it is recorded as having happened."
+        await contradictions.raise_one(tx, op, detail)

@@ -3,7 +3,8 @@
 from remit.core.data import Json, digest
 from remit.errors import Conflict, NotFound
 from remit.ledger.records import Escalation
-from remit.ledger.store import operations
+from remit.ledger.rows import OperationRow
+from remit.ledger.store import news
 from remit.ledger.store.approvals import note
 from remit.postgres.database import AsJson, Row, Sql, Transaction, transaction
 
@@ -23,27 +24,40 @@ async def open_one(
     escalation_id = "esc_" + digest(about, reason)[:20]
     row = await tx.row(
         """insert into remit.escalations (id, team, conversation_id, operation_id, reason, detail, evidence)
-           values ($1, $2, $3, $4, $5, $6, $7) on conflict do nothing returning *""",
-        *(escalation_id, team, conversation_id, operation_id, reason, detail, AsJson(evidence)),
+           values ($id, $team, $conversation_id, $operation_id, $reason, $detail, $evidence)
+           on conflict do nothing returning *""",
+        id=escalation_id,
+        team=team,
+        conversation_id=conversation_id,
+        operation_id=operation_id,
+        reason=reason,
+        detail=detail,
+        evidence=AsJson(evidence),
     )
     if row:
-        await operations.webhook(tx, team, "escalation.opened", _view(row).model_dump(mode="json"))
+        await news.webhook(tx, team, "escalation.opened", _view(row).model_dump(mode="json"))
     return escalation_id
 
 
 open_alone = transaction("escalate")(open_one)
 
 
-async def about_operation(tx: Transaction, op: Row, reason: str, detail: str) -> None:
+async def about_operation(tx: Transaction, op: OperationRow, reason: str, detail: str) -> None:
+    """One that was closed opens again if the trouble is still there, or comes back."""
+    closed = await tx.value(
+        "select count(closed_at) from remit.escalations where operation_id = $id and reason = $reason",
+        id=op.id,
+        reason=reason,
+    )
     await open_one(
         tx,
-        about=op["id"],
-        team=op["team"],
-        conversation_id=op["conversation_id"],
-        operation_id=op["id"],
+        about=f"{op.id}#{closed}" if closed else op.id,
+        team=op.team,
+        conversation_id=op.conversation_id,
+        operation_id=op.id,
         reason=reason,
         detail=detail,
-        evidence={"key": op["key"], "effect": op["effect"], "payload": op["payload"]},
+        evidence={"key": op.key, "effect": op.effect, "payload": op.payload},
     )
 
 
@@ -56,22 +70,27 @@ async def listed(
 ) -> list[Escalation]:
     rows = await sql.rows(
         """select * from remit.escalations
-           where ($1::text is null or team = $1) and ($2::text is null or conversation_id = $2)
-             and ($3::boolean is null or (closed_at is not null) = $3)
-             and ($4::text is null or number > (select number from remit.escalations where id = $4))
-           order by number limit $5""",
-        *(team, conversation_id, closed, after, limit),
+           where ($team::text is null or team = $team)
+             and ($conversation_id::text is null or conversation_id = $conversation_id)
+             and ($closed::boolean is null or (closed_at is not null) = $closed)
+             and ($after::text is null or number > (select number from remit.escalations where id = $after))
+           order by number limit $limit""",
+        team=team,
+        conversation_id=conversation_id,
+        closed=closed,
+        after=after,
+        limit=limit,
     )
     return [_view(row) for row in rows]
 
 
 @transaction("close_escalation")
 async def close(tx: Transaction, escalation_id: str, *, by: str, reason: str) -> Escalation:
-    row = await tx.row("select * from remit.escalations where id = $1 for update", escalation_id)
+    row = await tx.row("select * from remit.escalations where id = $id for update", id=escalation_id)
     if row is None:
         raise NotFound(f'There is no escalation "{escalation_id}". List them with `remit ops escalations`.')
     if row["closed_at"]:
         raise Conflict(f"Escalation {escalation_id} was already closed by {row['closed_by']}.")
     await note(tx, by, "close_escalation", row["operation_id"], reason)
-    closing = "update remit.escalations set closed_at = now(), closed_by = $2, note = $3 where id = $1 returning *"
-    return _view(await tx.one(closing, escalation_id, by, reason))
+    closing = "update remit.escalations set closed_at = now(), closed_by = $by, note = $note where id = $id returning *"
+    return _view(await tx.one(closing, id=escalation_id, by=by, note=reason))

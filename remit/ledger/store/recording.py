@@ -1,18 +1,19 @@
 """Recording a request: one transaction writes the operation, its tickets, its first events and the caller's answer."""
 
-from dataclasses import dataclass
-from decimal import Decimal
-
-import asyncpg
+from dataclasses import dataclass, replace
 
 from remit.core.data import pack
 from remit.errors import Conflict
-from remit.ledger import records
-from remit.ledger.outcomes import Outcome
-from remit.ledger.records import CapUse, Edit, Proposal, Verdict
-from remit.ledger.store import approvals, operations, requests
+from remit.ledger import admission, keys
+from remit.ledger.admission import Proposal
+from remit.ledger.catalog import Catalog
+from remit.ledger.outcomes import Outcome, conflict, refusal
+from remit.ledger.records import Edit
+from remit.ledger.rows import OperationRow, RequestRow, Verdict
+from remit.ledger.states import SUCCESSES
+from remit.ledger.store import approvals, caps, news, operations, requests, transitions
 from remit.ledger.store.requests import Caller
-from remit.postgres.database import Database, Row, Transaction, transaction
+from remit.postgres.database import Database, Transaction, UniqueViolation, transaction
 
 
 @dataclass
@@ -23,226 +24,269 @@ class Denied(Exception):
     operation_id: str | None = None
 
 
-async def record(db: Database, caller: Caller, proposal: Proposal, edit: Edit | None = None) -> Row:
-    """Returns the call's row. If the call is already recorded, the first record stands."""
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Where an operation comes from, beyond its proposal."""
+
+    run_id: str | None
+    conversation_id: str | None
+    agent: str | None
+    edit: Edit | None = None
+    edited: OperationRow | None = None
+    decision: OperationRow | None = None
+    """Set on a ticket."""
+    undoes: OperationRow | None = None
+    """Set on a decision's compensation: the ticket."""
+    restored: bool = False
+
+
+async def record(
+    db: Database, catalog: Catalog, caller: Caller, proposal: Proposal, edit: Edit | None = None
+) -> RequestRow:
+    """If the call is already recorded, the first record stands."""
     try:
-        return await _record(db, caller, proposal, edit)
+        return await _record(db, catalog, caller, proposal, edit)
     except Denied as denied:
         if edit:
             raise Conflict(f"The edit was not made, and the original still waits. {denied.outcome.reason}") from None
-        return await requests.deny(db, caller, denied.outcome, proposal, denied.operation_id)
-    except (asyncpg.UniqueViolationError, Conflict):
+        return await requests.deny(db, caller, denied.outcome, proposal.payload, denied.operation_id)
+    except (UniqueViolation, Conflict):
         if recorded := await requests.find(db, caller.id):
             return recorded
         raise
 
 
 @transaction("record")
-async def _record(tx: Transaction, caller: Caller, proposal: Proposal, edit: Edit | None) -> Row:
-    old = await approvals.supersede(tx, edit) if edit else None
+async def _record(
+    tx: Transaction, catalog: Catalog, caller: Caller, proposal: Proposal, edit: Edit | None
+) -> RequestRow:
+    old = await approvals.withdraw_for(tx, edit) if edit else None
+    origin = Origin(
+        run_id=caller.run_id,
+        conversation_id=caller.conversation_id,
+        agent=caller.agent,
+        edit=edit,
+        edited=old,
+        restored=bool(old and old.restored),
+    )
     if proposal.tickets:
-        await _lock_in_order(tx, [proposal, *proposal.tickets])
-    previous_id = old["id"] if old else None
-    undoes = old["compensates"] if old and old["key"] == proposal.key else None
-    verdict, operation_id = await enter(tx, caller, proposal, previous_id=previous_id, undoes=undoes)
-    if edit:
+        # Two decisions with the same tickets or caps in another order would otherwise deadlock.
+        await _lock_keys(tx, [proposal.key, *sorted({key for ticket in proposal.tickets for key in _keys_of(ticket)})])
+        await caps.lock(tx, (use for each in (proposal, *proposal.tickets) for use in each.caps))
+    verdict, op = await enter(tx, catalog, proposal, origin)
+    if old:
         if verdict != "new":
-            raise Denied(records.refusal("An operation with that payload already exists."))
-        await hand_over(tx, edit.operation_id, operation_id)
-    row = await requests.accept(tx, caller, proposal.key, verdict, operation_id)
-    if row["cancelled"]:
-        raise Denied(records.refusal("The work was cancelled before this was recorded.", proposal.key))
-    return row
+            raise Denied(refusal("An operation with that payload already exists."))
+        # A decision that shares the old operation was approved with the old payload, so it does not follow.
+        await transitions.hand_over(tx, old.id, op.id, decisions_too=False)
+    request, cancelled = await requests.accept(tx, caller, verdict, op)
+    if cancelled:
+        raise Denied(refusal("The work was cancelled before this was recorded.", op.key))
+    return request
 
 
-async def _lock_in_order(tx: Transaction, proposals: list[Proposal]) -> None:
-    """Two decisions with the same tickets or caps in another order would otherwise deadlock."""
-    await tx.execute(
-        """insert into remit.keys (key) select unnest($1::text[])
-           on conflict (key) do update set frozen = keys.frozen where false""",
-        [proposals[0].key, *sorted({proposal.key for proposal in proposals[1:]} - {proposals[0].key})],
-    )
-    if caps := sorted({use.name for proposal in proposals for use in proposal.caps}):
-        await _lock_caps(tx, caps)
+async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: Origin) -> tuple[Verdict, OperationRow]:
+    """Admit a proposal under its key, or raise Denied."""
+    proposal = await _as_recorded(tx, proposal)
+    installation, frozen = await _lock_keys(tx, sorted(_keys_of(proposal)))
+    if proposal.key in frozen:
+        raise Denied(conflict(proposal.key, "This key is frozen until a person has reviewed its record."))
+    newest = await _newest(tx, proposal.key)
+    undoes_key = _undoes_key(proposal, origin, newest)
+    if (
+        newest
+        and undoes_key
+        and (proposal.compensates or newest.undoes_key)
+        and await _is_spent(tx, newest, undoes_key)
+    ):
+        # Booked, cancelled, booked again: the first cancellation must not make the second a duplicate.
+        await tx.execute("update remit.operations set released = true where id = $id", id=newest.id)
+        newest = await _newest(tx, proposal.key)
 
+    old = origin.edited
+    if newest and old and old.key == proposal.key and newest.line > old.line:
+        # An edit keeps its place, or it would overwrite the newer requests that are queued behind it.
+        queued = old.queued
+    else:
+        same = newest is not None and catalog.same(proposal, newest)
+        verdict = admission.admit(proposal, newest, same=same)
+        if newest and verdict != "queue":
+            return "duplicate", await _shared(tx, proposal, newest, same=same)
+        queued = verdict == "queue"
 
-async def _lock_caps(tx: Transaction, names: list[str]) -> None:
-    await tx.execute(
-        """insert into remit.caps select unnest($1::text[])
-           on conflict (name) do update set name = caps.name where false""",
-        names,
-    )
-
-
-async def enter(
-    tx: Transaction,
-    caller: Caller,
-    proposal: Proposal,
-    *,
-    previous_id: str | None = None,
-    decision: tuple[str, bool] | None = None,
-    undoes: str | None = None,
-) -> tuple[Verdict, str]:
-    """Admit a proposal under its key, or raise Denied. `decision` is its owner's id and whether that is gated."""
-    frozen = await tx.value(
-        "insert into remit.keys values ($1) on conflict (key) do update set frozen = keys.frozen returning frozen",
-        proposal.key,
-    )
-    if frozen:
-        raise Denied(records.conflict(proposal.key, "This key is frozen until a person has reviewed its record."))
-    if proposal.compensates and not undoes:
-        undoes = await _undoable(tx, proposal)
-    newest = await _newest(tx, proposal.key, undoes)
-    existing = operations.view(newest) if newest else None
-    verdict = records.admit(proposal, existing, newest["sameness"] if newest else None)
-    if existing and verdict != "queue":
-        if not records.may_see(proposal, existing):
-            raise Denied(records.conflict(proposal.key, "This key is already taken. Nothing new was done."))
-        if verdict == "duplicate":
-            if decision and await _being_undone(tx, existing.id):
-                raise Denied(records.conflict(proposal.key, "It is being undone. Ask again once that has settled."))
-            return "duplicate", existing.id
-        reason = "This key is already taken by a request with other arguments. Nothing new was done."
-        raise Denied(records.conflict(proposal.key, reason, existing), existing.id)
-
-    gated = decision[1] if decision else proposal.gate is not None
-    row = await _insert(tx, caller, proposal, verdict == "queue", previous_id, decision, undoes)
-    if proposal.caps:
-        await _lock_caps(tx, sorted({use.name for use in proposal.caps}))
-    for use in proposal.caps:
-        await _spend(tx, row["id"], proposal.key, use)
+    proposal = await _as_retry(tx, catalog, proposal)
+    op = await _insert(tx, proposal, origin, installation, queued=queued, undoes_key=undoes_key)
+    await caps.lock(tx, proposal.caps)
+    if exceeded := await caps.spend(tx, op, proposal.caps):
+        raise Denied(refusal(exceeded, proposal.key))
     for position, ticket in enumerate(proposal.tickets or ()):
-        _, ticket_id = await enter(tx, caller, ticket, decision=(row["id"], gated))
+        _, entered = await enter(tx, catalog, ticket, replace(origin, edit=None, edited=None, decision=op))
         await tx.execute(
-            "insert into remit.tickets (decision_id, position, operation_id, compensation) values ($1, $2, $3, $4)",
-            *(row["id"], position, ticket_id, ticket.compensation and pack(ticket.compensation)),
+            "insert into remit.tickets values ($decision, $position, $ticket, $compensation)",
+            decision=op.id,
+            position=position,
+            ticket=entered.id,
+            compensation=ticket.compensation and pack(ticket.compensation),
         )
-    if not gated:
+    if not (origin.decision or op).gate:
         why = "Cleared by its approval rule." if proposal.cleared else None
-        await operations.move(
-            tx, row["id"], "approved", by="policy", reason=why, due_in=None if decision else operations.GRACE
-        )
-    elif not decision:
-        await operations.webhook(
-            tx, proposal.team, "operation.awaiting_approval", operations.operation_data(operations.view(row))
-        )
-    return "new", row["id"]
+        due_in = None if origin.decision else operations.GRACE
+        op = await transitions.move(tx, op.id, "approved", by="policy", reason=why, due_in=due_in)
+    elif not origin.decision:
+        await news.tell(tx, op, ())
+    return "new", op
 
 
-async def _undoable(tx: Transaction, proposal: Proposal) -> str | None:
-    row = await tx.row(
-        "select id, state, principal from remit.operations where key = $1 and not released and not queued",
-        proposal.compensates,
+def _keys_of(proposal: Proposal) -> set[str]:
+    return {key for key in (proposal.key, proposal.compensates) if key}
+
+
+async def _lock_keys(tx: Transaction, in_order: list[str]) -> tuple[str, list[str]]:
+    """Returns the installation's id, and those of the keys that are frozen."""
+    row = await tx.one(
+        """with locked as (
+               insert into remit.keys (key) select unnest($keys::text[])
+               on conflict (key) do update set frozen = keys.frozen returning *)
+           select id::text, array(select key from locked where frozen) as frozen from remit.installation""",
+        keys=list(dict.fromkeys(in_order)),
     )
-    if row is None or not (proposal.prepared or row["principal"] == proposal.principal):
-        return None
-    return row["id"] if records.status_of(row["state"]) == "succeeded" else None
+    return row["id"], row["frozen"]
 
 
-async def _being_undone(tx: Transaction, operation_id: str) -> bool:
+async def _as_recorded(tx: Transaction, proposal: Proposal) -> Proposal:
+    """While release 0.1.0's spelling of a key is in use, the request goes under that spelling."""
+    for field, old in (("key", proposal.old_key), ("compensates", proposal.old_compensates)):
+        if old is None:
+            continue
+        frozen = await tx.value("select frozen from remit.keys where key = $key for no key update", key=old)
+        if frozen is not None and await tx.value(
+            """select bool_or(sources is null)
+                  and ($frozen or bool_or(not released) or remit.standing($key) is not null)
+               from remit.operations where key = $key""",
+            key=old,
+            frozen=frozen,
+        ):
+            proposal = proposal.model_copy(update={field: old})
+    return proposal
+
+
+async def _newest(tx: Transaction, key: str) -> OperationRow | None:
+    row = await tx.row(
+        """select * from remit.operations where key = $key and not released
+           order by coalesce(place, number) desc limit 1""",
+        key=key,
+    )
+    return OperationRow.of(row) if row else None
+
+
+def _undoes_key(proposal: Proposal, origin: Origin, newest: OperationRow | None) -> str | None:
+    """An effect that a decision has used as a compensation is known as an undo from then on."""
+    if origin.undoes:
+        return origin.undoes.key
+    edited = origin.edited if origin.edited and origin.edited.key == proposal.key else None
+    known = (each.undoes_key for each in (edited, newest) if each and each.effect == proposal.effect)
+    return proposal.compensates or next(filter(None, known), None)
+
+
+async def _is_spent(tx: Transaction, undo: OperationRow, undoes_key: str) -> bool:
+    """Whether a finished undo is out of date, because there is something new to undo."""
+    if undo.state not in SUCCESSES:
+        return False
+    # Release 0.1.0 left some undos untied. What came before such an undo may be what it undid.
+    since = undo.number if undo.sources is None and undo.undoes_key is None else 0
+    return bool(
+        await tx.value(
+            """select true from remit.operations where key = $key and number > $since and id <> $id
+               and (id = remit.standing($key) or not released and not settled) limit 1""",
+            key=undoes_key,
+            since=since,
+            id=undo.id,
+        )
+    )
+
+
+async def _shared(tx: Transaction, proposal: Proposal, holder: OperationRow, *, same: bool) -> OperationRow:
+    """The operation that a duplicate shares, or raise Denied."""
+    if not admission.may_see(proposal, holder, same=same):
+        raise Denied(conflict(proposal.key, "This key is already taken. Nothing new was done."))
+    if not same:
+        reason = "This key is already taken by a request with other arguments. Nothing new was done."
+        raise Denied(conflict(proposal.key, reason, holder), holder.id)
+    if holder.state in SUCCESSES and (holder.undoing or await _awaits_compensation(tx, holder.id)):
+        raise Denied(conflict(proposal.key, "It is being undone, or is in doubt. Ask again once that has settled."))
+    return holder
+
+
+async def _awaits_compensation(tx: Transaction, operation_id: str) -> bool:
     return bool(
         await tx.value(
             """select true from remit.tickets t join remit.operations undo on undo.id = t.compensation_id
-               where t.operation_id = $1 and not undo.settled limit 1""",
-            operation_id,
+               where t.operation_id = $id and not undo.settled limit 1""",
+            id=operation_id,
         )
     )
 
 
-async def _newest(tx: Transaction, key: str, undoes: str | None) -> Row | None:
-    if undoes:
-        # Booked, cancelled, booked again: the first cancellation must not make the second a duplicate.
-        await tx.execute(
-            """update remit.operations set released = true
-               where key = $1 and compensates <> $2 and state in ('succeeded', 'reconciled_success')""",
-            *(key, undoes),
-        )
-    return await tx.row(
-        "select * from remit.operations where key = $1 and not released order by generation desc limit 1", key
-    )
+async def _as_retry(tx: Transaction, catalog: Catalog, proposal: Proposal) -> Proposal:
+    """Caps know a partial decision's retry by its sameness, which a deploy may have changed since."""
+    if proposal.tickets is None or not proposal.caps:
+        return proposal
+    query = "select * from remit.operations where key = $key order by generation desc limit 1"
+    row = await tx.row(query, key=proposal.key)
+    if row and catalog.same(proposal, last := OperationRow.of(row)):
+        return proposal.model_copy(update={"sameness": last.sameness})
+    return proposal
 
 
 async def _insert(
-    tx: Transaction,
-    caller: Caller,
-    proposal: Proposal,
-    queued: bool,
-    previous_id: str | None,
-    decision: tuple[str, bool] | None,
-    undoes: str | None,
-) -> Row:
-    gate = None if decision else proposal.gate
-    return await tx.one(
+    tx: Transaction, proposal: Proposal, origin: Origin, installation: str, *, queued: bool, undoes_key: str | None
+) -> OperationRow:
+    gate = None if origin.decision else proposal.gate
+    generation = await tx.value(
+        "select coalesce(max(generation), 0) + 1 from remit.operations where key = $key", key=proposal.key
+    )
+    edit, old = origin.edit, origin.edited
+    row = await tx.one(
         """insert into remit.operations (
-               id, key, generation, team, effect, kind, payload, payload_hash, sameness, principal, conversation_id,
-               agent, run_id, gate, expires_at, queued, previous_id, edited, decision_id, blocked, compensates, due_at)
-           values ($1, $2, (select coalesce(max(generation), 0) + 1 from remit.operations where key = $2),
-               $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, clock_timestamp() + $14, $15,
-               $16::text, $16 is not null, $17::text, $17 is not null, $18, clock_timestamp() + $19)
+               id, key, generation, provider_key, team, effect, kind, payload, sources, payload_hash, sameness,
+               principal, conversation_id, agent, run_id, gate, expires_at, queued, place, restored,
+               previous_id, edited, edited_by, edit_reason, actor, reason, decision_id, blocked,
+               undoes_key, compensates, due_at)
+           values (
+               $id, $key, $generation, $provider_key, $team, $effect, $kind, $payload, $sources, $hash, $sameness,
+               $principal, $conversation_id, $agent, $run_id, $gate, clock_timestamp() + $expires, $queued, $place,
+               $restored, $edited::text, $edited is not null, $by::text, $why::text, $by, $why,
+               $decision::text, $decision is not null, $undoes_key::text,
+               case when $undoes_key is not null then coalesce(
+                   (select id from remit.operations where key = $undoes_key and not released and not settled limit 1),
+                   remit.standing($undoes_key)) end,
+               clock_timestamp() + $due_in)
            returning *""",
-        *(operations.new_id(), proposal.key, proposal.team, proposal.effect),
-        *("effect" if proposal.tickets is None else "decision", proposal.payload, proposal.payload_hash),
-        *(proposal.sameness, proposal.principal, caller.conversation_id, caller.agent, caller.run_id),
-        *(gate and gate.model_dump(mode="json"), gate and gate.expires, queued, previous_id),
-        *(decision and decision[0], undoes, None if decision else operations.GRACE),
+        id=operations.new_id(),
+        key=proposal.key,
+        generation=generation,
+        provider_key=keys.provider_key(installation, proposal.key, generation),
+        team=proposal.team,
+        effect=proposal.effect,
+        kind="effect" if proposal.tickets is None else "decision",
+        payload=proposal.payload,
+        sources=proposal.sources,
+        hash=proposal.payload_hash,
+        sameness=proposal.sameness,
+        principal=proposal.principal,
+        conversation_id=origin.conversation_id,
+        agent=origin.agent,
+        run_id=origin.run_id,
+        gate=gate and gate.model_dump(mode="json"),
+        expires=gate and gate.expires,
+        queued=queued,
+        place=old.line if old and old.key == proposal.key else None,
+        restored=origin.restored,
+        edited=old and old.id,
+        by=edit and edit.by,
+        why=edit and edit.reason,
+        decision=origin.decision and origin.decision.id,
+        undoes_key=undoes_key,
+        due_in=None if origin.decision else operations.GRACE,
     )
-
-
-async def _spend(tx: Transaction, operation_id: str, key: str, use: CapUse) -> None:
-    # Two caps may share a total and differ in their window.
-    await tx.execute(
-        """insert into remit.cap_uses values ($1, $2, $3)
-           on conflict (cap, operation_id) do update set amount = greatest(cap_uses.amount, $3)""",
-        *(use.name, operation_id, use.amount),
-    )
-    # A decision that ended partial has spent, but only once together with its retries, which reuse what it did.
-    total: Decimal = await tx.value(
-        """select sum(amount) from (
-               select greatest(sum(amount) filter (where whole), max(amount)) as amount from (
-                   select o.id, o.key, o.sameness, o.kind, o.state, u.amount,
-                       not o.settled or o.contradicted
-                           or o.state in ('succeeded', 'reconciled_success') and not o.compensated as whole
-                   from remit.cap_uses u join remit.operations o on o.id = u.operation_id
-                   where u.cap = $1 and (not o.settled or o.contradicted or $2::interval is null
-                                         or o.updated_at > clock_timestamp() - $2)) uses
-               where whole or kind = 'decision' and state = 'failed' and exists (
-                   select from remit.operations done
-                   where done.decision_id = uses.id and not done.compensated
-                     and (done.state in ('succeeded', 'reconciled_success') or done.contradicted))
-               group by key, sameness) requests""",
-        *(use.name, use.window),
-    )
-    if total > use.limit:
-        left = max(use.limit - total + use.amount, Decimal(0))
-        reason = f'This would exceed the cap "{use.name}" of {use.limit:f}: {use.amount:f} asked, {left:f} left.'
-        raise Denied(records.refusal(reason, key))
-
-
-async def next_generation(tx: Transaction, op: Row, *, by: str, reason: str, queued: bool = False) -> str:
-    """An approved copy of a settled operation, which takes over its request and spends what it spent."""
-    successor = operations.new_id()
-    await tx.execute(
-        """with made as (
-               insert into remit.operations (
-                   id, generation, previous_id, sendings, queued, key, team, effect, kind, payload, payload_hash,
-                   sameness, principal, conversation_id, agent, run_id, edited, decision_id, blocked, compensates)
-               select $2, (select max(generation) + 1 from remit.operations where key = o.key), id, sendings + 1, $3,
-                   key, team, effect, kind, payload, payload_hash,
-                   sameness, principal, conversation_id, agent, run_id, edited, decision_id, blocked, compensates
-               from remit.operations o where id = $1)
-           insert into remit.cap_uses select cap, $2, amount from remit.cap_uses where operation_id = $1""",
-        *(op["id"], successor, queued),
-    )
-    await operations.move(tx, successor, "approved", by=by, reason=reason)
-    await hand_over(tx, op["id"], successor)
-    return successor
-
-
-async def hand_over(tx: Transaction, old_id: str, new_id: str) -> None:
-    """Whoever asked for the old operation now follows the new one."""
-    await tx.execute(
-        """with asked as (update remit.calls set operation_id = $2 where operation_id = $1 and verdict <> 'conflict'),
-                undone as (update remit.tickets set compensation_id = $2 where compensation_id = $1)
-           update remit.tickets set operation_id = $2 where operation_id = $1""",
-        *(old_id, new_id),
-    )
+    return OperationRow.of(row)

@@ -1,13 +1,19 @@
 """Each request for an effect, with what its caller was told, so that a retry repeats nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
+from remit.core.data import JsonObject
 from remit.faults import fault_point
 from remit.ledger.outcomes import Outcome
-from remit.ledger.records import OPEN, Proposal, Verdict
-from remit.ledger.store import operations
-from remit.postgres.database import Database, Row, Sql, Transaction, transaction
+from remit.ledger.rows import OperationRow, RequestRow, Verdict
+from remit.ledger.states import OPEN
+from remit.ledger.store import news, operations
+from remit.postgres.database import Database, Sql, Transaction, transaction
+
+COLUMNS = "id, conversation, run_id, turn, position, name"
+VALUES = "$id, $conversation, $run_id, $turn, $position, $name"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,51 +29,67 @@ class Caller:
     wait: timedelta = timedelta(0)
 
     @property
-    def columns(self) -> tuple[object, ...]:
-        return self.id, self.conversation, self.run_id, self.turn, self.position, self.name
+    def columns(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in COLUMNS.split(", ")}
 
 
-async def find(sql: Sql, call_id: str) -> Row | None:
-    return await sql.row("select * from remit.calls where id = $1", call_id)
+async def find(sql: Sql, call_id: str) -> RequestRow | None:
+    row = await sql.row("select * from remit.calls where id = $id", id=call_id)
+    return RequestRow.of(row) if row else None
 
 
-async def accept(tx: Transaction, caller: Caller, key: str, verdict: Verdict, operation_id: str) -> Row:
-    return await tx.one(
-        """insert into remit.calls (
-               id, conversation, run_id, turn, position, name, key, verdict, operation_id, waits_until)
-           values ($1, $2, $3, $4, $5, $6, $7, $8, $9, clock_timestamp() + $10)
-           returning *, exists (select from remit.runs where id = $3 and status = 'cancelled') as cancelled""",
-        *(*caller.columns, key, verdict, operation_id, caller.wait),
+async def accept(tx: Transaction, caller: Caller, verdict: Verdict, op: OperationRow) -> tuple[RequestRow, bool]:
+    """The request's row, and whether its run has been cancelled. Nobody is waiting in a run that was lost."""
+    row = await tx.one(
+        f"""insert into remit.calls ({COLUMNS}, key, verdict, operation_id, waits_until, told)
+            values ({VALUES}, $key, $verdict, $operation_id, clock_timestamp() + $wait,
+                    (select 'nothing' from remit.runs where id = $run_id and stopping_reason = 'lost'))
+            returning *, exists (select from remit.runs where id = $run_id and status = 'cancelled') as cancelled""",
+        **caller.columns,
+        key=op.key,
+        verdict=verdict,
+        operation_id=op.id,
+        wait=caller.wait,
     )
+    return RequestRow.of(row), row["cancelled"]
 
 
 async def deny(
-    sql: Sql, caller: Caller, outcome: Outcome, proposal: Proposal | None = None, operation_id: str | None = None
-) -> Row:
+    sql: Sql, caller: Caller, outcome: Outcome, asked: JsonObject | None = None, operation_id: str | None = None
+) -> RequestRow:
     """Record a request that made no operation."""
-    return await sql.one(
-        """insert into remit.calls (
-               id, conversation, run_id, turn, position, name, key, verdict, asked, operation_id, result, told,
-               ended_at)
-           values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, clock_timestamp())
-           on conflict (id) do update set turn = calls.turn returning *""",
-        *(*caller.columns, outcome.key, "conflict" if outcome.status == "conflict" else "refused"),
-        *(proposal and proposal.payload, operation_id, outcome, outcome.status),
+    row = await sql.one(
+        f"""insert into remit.calls ({COLUMNS}, key, verdict, asked, operation_id, result, told, ended_at)
+            values ({VALUES}, $key, $verdict, $asked, $operation_id, $outcome, $status, clock_timestamp())
+            on conflict (id) do update set turn = calls.turn returning *""",
+        **caller.columns,
+        key=outcome.key,
+        verdict="conflict" if outcome.status == "conflict" else "refused",
+        asked=asked,
+        operation_id=operation_id,
+        outcome=outcome,
+        status=outcome.status,
     )
+    return RequestRow.of(row)
 
 
-async def current(sql: Sql, call_id: str, *, lock: bool = False) -> Outcome:
-    """The outcome of an accepted call as it stands now."""
+async def _followed(sql: Sql, call_id: str, *, lock: bool) -> tuple[OperationRow, Verdict]:
     query = """select o.*, c.verdict from remit.calls c join remit.operations o on o.id = c.operation_id
-               where c.id = $1"""
-    row = await sql.one(query, call_id)
+               where c.id = $id"""
+    row = await sql.one(query, id=call_id)
     while lock:
         # An edit or a next generation may hand the call over while we wait for the lock.
         held = row["id"]
-        await sql.execute("select from remit.operations where id = $1 for share", held)
-        row = await sql.one(query, call_id)
+        await sql.execute("select from remit.operations where id = $id for share", id=held)
+        row = await sql.one(query, id=call_id)
         lock = row["id"] != held
-    return await operations.outcome(sql, operations.view(row), duplicate=row["verdict"] == "duplicate")
+    return OperationRow.of(row), row["verdict"]
+
+
+async def current(sql: Sql, call_id: str, *, lock: bool = False) -> Outcome:
+    """The outcome of an accepted request as it stands now."""
+    op, verdict = await _followed(sql, call_id, lock=lock)
+    return await operations.outcome(sql, op, duplicate=verdict == "duplicate")
 
 
 async def tell(db: Database, call_id: str, outcome: Outcome | None = None) -> Outcome:
@@ -90,27 +112,29 @@ async def _tell_unsettled(tx: Transaction, call_id: str) -> Outcome:
 
 async def _save(sql: Sql, call_id: str, outcome: Outcome) -> None:
     await sql.execute(
-        "update remit.calls set result = $2, told = $3, ended_at = clock_timestamp() where id = $1",
-        *(call_id, outcome, outcome.status),
+        "update remit.calls set result = $outcome, told = $status, ended_at = clock_timestamp() where id = $id",
+        id=call_id,
+        outcome=outcome,
+        status=outcome.status,
     )
+
+
+@transaction("abandon")
+async def abandon(tx: Transaction, call_ids: Sequence[str], *, even_if_told: bool = False) -> None:
+    """Nobody will hear the answer to these requests, so each outcome goes out as a notice, now or when it comes."""
+    for call_id in call_ids:
+        op, _ = await _followed(tx, call_id, lock=True)
+        row = await tx.row(
+            """update remit.calls set told = $told
+               where id = $id and (told is null or $even_if_told and result is not null) returning conversation""",
+            id=call_id,
+            told=op.status if op.settled else "nothing",
+            even_if_told=even_if_told,
+        )
+        if row and op.settled:
+            await news.tell(tx, op, [row["conversation"]])
 
 
 async def untold(sql: Sql, run_id: str) -> list[str]:
-    rows = await sql.rows("select id from remit.calls where run_id = $1 and result is null", run_id)
+    rows = await sql.rows("select id from remit.calls where run_id = $run_id and result is null", run_id=run_id)
     return [row["id"] for row in rows]
-
-
-async def visible_operations(
-    sql: Sql, principal: str | None, conversation: str | None, scope: str, text: str
-) -> list[Row]:
-    """For `check_ledger`: the principal's own operations, and those that this conversation was allowed to see."""
-    return await sql.rows(
-        """select * from remit.operations where id in (
-               (select id from remit.operations
-                where principal = $1 and starts_with(key, $3) and strpos(key, $4) > 0 order by number desc limit 20)
-               union all select id from remit.operations where key = $3 || $4 and principal is not distinct from $1
-               union all select operation_id from remit.calls
-                         where conversation = $2 and operation_id is not null and strpos(key, $4) > 0)
-           order by number desc limit 20""",
-        *(principal, conversation, scope, text),
-    )

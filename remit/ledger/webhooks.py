@@ -11,7 +11,7 @@ from remit.core.logs import describe, log
 from remit.core.urls import is_http
 from remit.errors import InvalidInput
 from remit.ledger.store import outbox
-from remit.postgres.database import Database, Row
+from remit.postgres.database import Database
 
 _TIMEOUT = timedelta(seconds=10)
 _POLL_SECONDS = 0.5
@@ -41,12 +41,12 @@ class Relay:
                 if not rows:
                     await asyncio.sleep(_POLL_SECONDS)
 
-    async def _deliver(self, session: aiohttp.ClientSession, row: Row) -> None:
-        if row["stale"]:
-            log.warning("webhook_abandoned", type=row["type"], attempts=row["attempts"] - 1)
-            return await outbox.finish(self._db, row["id"], "abandoned")
-        message_id, now = f"msg_{row['uid'].hex}", datetime.now(UTC)
-        body = json.dumps({"type": row["type"], "timestamp": row["created_at"].isoformat(), "data": row["data"]})
+    async def _deliver(self, session: aiohttp.ClientSession, row: outbox.Message) -> None:
+        if row.stale:
+            log.warning("webhook_abandoned", type=row.type, attempts=row.attempts - 1)
+            return await outbox.finish(self._db, row.id, "abandoned")
+        message_id, now = f"msg_{row.uid.hex}", datetime.now(UTC)
+        body = json.dumps({"type": row.type, "timestamp": row.created_at.isoformat(), "data": row.data})
         headers = {
             "content-type": "application/json",
             "webhook-id": message_id,
@@ -58,6 +58,6 @@ class Relay:
                 outcome, over = f"HTTP {response.status}", response.status // 100 == 2 or response.status == 410
         except (aiohttp.ClientError, TimeoutError) as error:
             outcome, over = type(error).__name__, False
-        log.info("webhook", id=message_id, type=row["type"], outcome=outcome)
-        retry_in = timedelta(seconds=min(2 ** (row["attempts"] - 1), 3_600))
-        return await outbox.finish(self._db, row["id"], outcome, None if over else retry_in)
+        log.info("webhook", id=message_id, type=row.type, outcome=outcome)
+        retry_in = timedelta(seconds=min(2 ** (row.attempts - 1), 3_600))
+        return await outbox.finish(self._db, row.id, outcome, None if over else retry_in)

@@ -1,0 +1,77 @@
+"""A team's effects and decisions, by name, and the means to run their code."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from remit.core.data import Json, digest
+from remit.core.signature import Arguments
+from remit.core.usercode import Invoker
+from remit.ledger import payloads
+from remit.ledger.admission import Proposal
+from remit.ledger.canonical import canonical
+from remit.ledger.effects import Effect, Write
+from remit.ledger.retries import Policy
+from remit.ledger.rows import OperationRow
+
+MOST_IN_FLIGHT = 500
+"""Sends of one effect in one process. The rest wait their turn, so that a slow provider holds up only its own work."""
+
+
+def sameness(effect: str, arguments: Arguments, ignore: Collection[str]) -> str:
+    return digest(effect, canonical({name: value for name, value in vars(arguments).items() if name not in ignore}))
+
+
+@dataclass(frozen=True)
+class Code:
+    """What this deploy has for a recorded operation."""
+
+    policy: Policy | None = None
+    arguments: Arguments | None = None
+    unreadable: str | None = None
+
+
+class Catalog:
+    def __init__(self, team: str, writes: Mapping[str, Write], params: Json = None) -> None:
+        self.team = team
+        self.writes = writes
+        self.params = params
+        self.effects = {name: write for name, write in writes.items() if isinstance(write, Effect)}
+        # Threads of its own for each, with some to spare for `prepare` while the most sends are in flight.
+        self.invokers: Mapping[str, Invoker] = defaultdict(lambda: Invoker(MOST_IN_FLIGHT + 256))
+
+    def close(self) -> None:
+        for invoker in self.invokers.values():
+            invoker.close()
+
+    def policy(self, name: str) -> Policy:
+        effect = self.effects[name]
+        return Policy(
+            timeout=effect.timeout,
+            idempotent_for=effect.idempotent_for,
+            settles_after=effect.settles_after,
+            reconciles=effect.reconciler is not None,
+        )
+
+    def code(self, op: OperationRow) -> Code:
+        if op.settled or op.kind != "effect" or op.effect not in self.effects:
+            return Code()
+        try:
+            return Code(
+                self.policy(op.effect), payloads.read(self.effects[op.effect].signature, op.payload, op.sources)
+            )
+        except payloads.Unreadable as error:
+            return Code(self.policy(op.effect), unreadable=str(error))
+
+    def same(self, proposal: Proposal, op: OperationRow) -> bool:
+        """Whether two requests are one fact. A hash from before a deploy may differ where the values do not."""
+        if op.sameness == proposal.sameness or (op.sources is None and op.sameness == proposal.old_sameness):
+            return True
+        write = self.writes.get(proposal.effect)
+        if write is None or op.effect != proposal.effect:
+            return False
+        try:
+            asked, held = (payloads.read(write.signature, each.payload, each.sources) for each in (proposal, op))
+            return sameness(write.name, asked, write.ignore) == sameness(write.name, held, write.ignore)
+        except ValueError:
+            return False

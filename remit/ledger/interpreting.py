@@ -1,0 +1,67 @@
+"""What an effect's code returned or raised, as done, certainly not done, or doubt. The unrecognised is doubt."""
+
+import inspect
+from concurrent.futures import Future
+from datetime import timedelta
+
+from remit.core.converting import Conversion
+from remit.core.data import Json, clip, well_formed
+from remit.core.logs import describe
+from remit.ledger.answers import AttemptResult, DidNotHappen, Finding, Happened, Refused, StillUnknown, TryLater
+
+_RESULT_CHARS = 8_000_000
+
+
+def raised(error: BaseException) -> AttemptResult:
+    if isinstance(error, Refused):
+        return AttemptResult("refused", reason=_said(error))
+    if isinstance(error, TryLater):
+        # A mistyped delay must not lose the certainty that nothing happened.
+        after = getattr(error, "after", None)
+        return AttemptResult("try_later", reason=_said(error), after=after if isinstance(after, timedelta) else None)
+    return AttemptResult("doubt", reason=describe(error))
+
+
+def returned(value: object) -> AttemptResult:
+    """A value is a success, unless it is one of the slips that only look like one."""
+    if isinstance(value, type) and issubclass(value, StillUnknown | DidNotHappen | Happened | Refused | TryLater):
+        value = value()
+    if isinstance(value, BaseException):
+        return raised(value)
+    if isinstance(value, StillUnknown):
+        return AttemptResult("undecided", reason=_said(value.reason))
+    if isinstance(value, DidNotHappen):
+        return AttemptResult("refused", reason="The effect said that it did not happen.")
+    if inspect.isgenerator(value) or inspect.isasyncgen(value) or isinstance(value, Future | map | filter):
+        kind = type(value).__name__
+        return AttemptResult("undecided", reason=f"The effect returned a {kind}, whose work may not have been done.")
+    if (code := _http_status(value)) and not 200 <= code < 300:
+        return AttemptResult("undecided", reason=f"The effect returned an HTTP response with the status {code}.")
+    return AttemptResult("succeeded", result=_result(value.result if isinstance(value, Happened) else value))
+
+
+def _result(value: object) -> Json:
+    """It happened, so this never raises. What cannot be kept is described in its place."""
+    return Conversion(value, members=_RESULT_CHARS // 4, chars=_RESULT_CHARS).data
+
+
+def _http_status(value: object) -> int | None:
+    if not callable(inspect.getattr_static(value, "raise_for_status", None)):
+        return None
+    code = getattr(value, "status_code", None) or getattr(value, "status", None)
+    return code if isinstance(code, int) else None
+
+
+def found(value: object) -> Finding:
+    """What `reconcile` returned."""
+    if isinstance(value, Happened):
+        return Happened(_result(value.result))
+    if isinstance(value, StillUnknown):
+        return StillUnknown(_said(value.reason))
+    if isinstance(value, DidNotHappen):
+        return value
+    return StillUnknown("The reconcile function must return Happened(...), DidNotHappen() or StillUnknown().")
+
+
+def _said(reason: object) -> str:
+    return clip(well_formed(str(reason)), 2_000) or "No reason was given."

@@ -1,0 +1,178 @@
+"""Arguments into a payload and back, so that the effect's code gets exactly what the gate saw."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from remit.core import limits, values
+from remit.core.data import Json, JsonObject, clip, well_formed_json
+from remit.core.signature import Arguments, Signature
+from remit.errors import InvalidInput
+
+
+class Unreadable(InvalidInput):
+    """A recorded payload does not fit the effect's code as it is now."""
+
+
+def validated(signature: Signature, given: Mapping[str, Any]) -> tuple[Arguments, JsonObject]:
+    """A ticket's arguments, and the JSON that they came from. A model among them has met its validators already."""
+    inputs, found = {}, {}
+    for name, value in given.items():
+        try:
+            inputs[name] = values.as_input(f'argument "{name}"', value, limits.FLOW_STEP_CHARS)
+        except InvalidInput:
+            if name not in signature.names or not any(map(values.is_record, values.parts(value))):
+                raise
+            found[name] = value
+    if not found:
+        return signature.parse(inputs), inputs
+    found |= {name: signature.parse_one(name, data) for name, data in inputs.items()}
+    try:
+        return Arguments(**{n: found[n] if n in found else signature.default(n) for n in signature.names}), inputs
+    except KeyError as missing:
+        raise InvalidInput(f"Invalid arguments. {missing} is required.") from None
+
+
+@dataclass(frozen=True)
+class Sealed:
+    payload: JsonObject
+    """What people are shown: every value, with secrets masked."""
+    sources: JsonObject
+    """For each argument that the payload cannot give back: its unmasked `value`, and the `input` that makes it."""
+    arguments: Arguments
+    """Read back from those two. The key, the caps and the gate are given this."""
+
+
+def seal(signature: Signature, arguments: Arguments, given: Mapping[str, Json]) -> Sealed:
+    """Prove that storage gives each argument back, or refuse the request. `given` is what was validated."""
+    payload, sources, proven = {}, {}, {}
+    for name, value in vars(arguments).items():
+        payload[name], source, proven[name] = _seal_one(signature, name, value, given)
+        if source:
+            sources[name] = source
+    return Sealed(payload, sources, Arguments(**proven))
+
+
+def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, Json]) -> tuple[Json, JsonObject, Any]:
+    if _is_masked(value):
+        raise InvalidInput(f'"{name}" has only the mask of a secret. Give the secret in full.')
+    try:
+        shown, whole = (well_formed_json(values.to_json(value, reveal=reveal)) for reveal in (False, True))
+    except ValueError as error:
+        if name not in given:
+            raise InvalidInput(f'"{name}" cannot be recorded: {error}. Give it a type that JSON can carry.') from None
+        shown, ways = given[name], [{"input": given[name]}]
+    else:
+        ways = [{} if shown == whole else {"value": whole}]
+        ways += [{"value": whole, "input": data} for data in (given.get(name, whole), whole)]
+    for exactly in (True, False):
+        for source in ways:
+            with suppress(ValueError):
+                if values.same(value, back := _read_one(signature, name, shown, source), exactly=exactly):
+                    return shown, source, back
+    raise InvalidInput(
+        f'"{name}" cannot be recorded so that it reads back the same, and nothing was done. '
+        "Make its annotation name the type that its validators or prepare return."
+    )
+
+
+def _read_one(signature: Signature, name: str, shown: Json, source: JsonObject) -> Any:
+    if "input" in source:
+        value = signature.parse_one(name, source["input"])
+        if "value" in source and not values.holds(values.to_json(value), source["value"]):
+            raise ValueError("its validators no longer give the recorded value")
+        return value
+    if name not in signature.hints:
+        return signature.parse_one(name, shown)
+    return values.from_json(signature.hints[name], source.get("value", shown))
+
+
+def read(signature: Signature, payload: JsonObject, sources: JsonObject | None) -> Arguments:
+    """The arguments of a recorded operation. `sources` is None for one that release 0.1.0 recorded."""
+    found = {}
+    for name, shown in payload.items():
+        try:
+            if sources is None:
+                found[name] = _read_old(signature, name, shown)
+            else:
+                found[name] = _read_one(signature, name, shown, sources.get(name, {}))
+        except ValueError as error:
+            why = "the effect has no such argument" if name not in signature.names else clip(_first_line(error), 200)
+            raise Unreadable(f'"{clip(name, 60)}" was recorded, but {why}.') from None
+    for name in signature.names:
+        if name not in found:
+            with suppress(KeyError):
+                found[name] = signature.default(name)
+            # A server's schema may let an argument be left out and give it no default.
+            schema = signature.schema
+            if name not in found and (name in schema.get("required", ()) or name not in schema["properties"]):
+                raise Unreadable(f'The effect now needs "{name}", which was not recorded.')
+    return Arguments(**found)
+
+
+def _first_line(error: ValueError) -> str:
+    """A ValidationError goes on to quote the value, which may be secret."""
+    said = str(error).partition("\n")[0].rstrip(".")
+    return "its type has changed" if "validation error" in said else said
+
+
+def _read_old(signature: Signature, name: str, shown: Json) -> Any:
+    """Release 0.1.0 stored Pydantic's own dump. Validation may undo that, but must not change the value again."""
+    try:
+        value = signature.parse_one(name, shown)
+        if not values.holds(values.dumped(value), shown):
+            raise ValueError
+    except ValueError:
+        value = _read_one(signature, name, shown, {})
+    if _is_masked(value):
+        raise ValueError("its secret was stored masked")
+    return value
+
+
+def _is_masked(value: Any) -> bool:
+    secrets = (part.get_secret_value() for part in values.parts(value) if isinstance(part, values.SECRETS))
+    return any(secret in (values.MASK, values.MASK.encode()) for secret in secrets)
+
+
+def replaced(signature: Signature, arguments: Arguments, changes: Mapping[str, Any], *, strictly: bool) -> Arguments:
+    """With values from `prepare` or an approver, who saw validated arguments and answer in the same terms.
+
+    A new value passes validators that only check or tidy it. One that converts, as from dollars to cents, must not run
+    again: the value is then taken as it is or, if `strictly`, refused.
+    """
+    found = vars(arguments).copy()
+    for name, value in changes.items():
+        if name in found and values.same(found[name], value):
+            continue
+        try:
+            data = values.to_json(value)
+        except ValueError as error:
+            raise InvalidInput(f'The new value of "{name}" cannot be recorded: {error}.') from None
+        if name not in found or _survives(signature, name, found[name]):
+            checked = signature.parse_one(name, data)
+            if _survives(signature, name, checked):
+                found[name] = checked
+                continue
+        if strictly:
+            raise InvalidInput(
+                f'"{name}" has a validator that converts it, so a new value could be read in two ways. '
+                "Cancel the operation, and ask for it again with the right value."
+            )
+        found[name] = _unvalidated(signature, name, value, data)
+    return Arguments(**found)
+
+
+def _unvalidated(signature: Signature, name: str, value: Any, data: Json) -> Any:
+    try:
+        return values.from_json(signature.hints.get(name, Any), data)
+    except ValueError:
+        return value
+
+
+def _survives(signature: Signature, name: str, value: Any) -> bool:
+    """Whether validating this value again leaves it as it is. None stands for a default, which nothing validated."""
+    try:
+        return value is None or values.same(value, signature.parse_one(name, values.to_json(value)), exactly=False)
+    except ValueError:
+        return False

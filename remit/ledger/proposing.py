@@ -1,0 +1,174 @@
+"""From a caller's arguments to a proposal: validate, `prepare`, build the key, and weigh approval and caps.
+
+This runs users' code, and raises whatever that raises. It records nothing.
+"""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+
+from remit.core import limits
+from remit.core.context import Context
+from remit.core.data import Json, JsonObject, clip, digest
+from remit.core.signature import Arguments, takes_first
+from remit.errors import InvalidInput
+from remit.ledger import legacy, payloads
+from remit.ledger.admission import CapUse, Proposal
+from remit.ledger.canonical import canonical, numeral
+from remit.ledger.catalog import Catalog, sameness
+from remit.ledger.effects import Cap, Decision, Effect, Ticket, Write, inputs_of
+from remit.ledger.keys import Key
+from remit.ledger.records import Gate
+from remit.ledger.rows import OperationRow
+
+_AMOUNT_DIGITS = 100
+
+
+@dataclass(frozen=True)
+class Proposer:
+    catalog: Catalog
+    context: Context
+    guest: bool = False
+    """The request comes from a chat that has no principal."""
+    key_prefix: str = ""
+    upgraded: bool = False
+    """The ledger has records of release 0.1.0."""
+
+    async def request(self, write: Write, given: JsonObject) -> Proposal:
+        arguments = write.signature.parse(given)
+        return await self._propose(write, arguments, given, arguments if self.upgraded else None)
+
+    async def edit(self, write: Write, old: OperationRow, payload: JsonObject) -> Proposal:
+        """Only what the approver changed is new. The rest was validated when it was first asked for."""
+        changes = {name: value for name, value in payload.items() if old.payload.get(name, ...) != value}
+        kept = {name: source for name, source in (old.sources or {}).items() if name not in changes}
+        recorded = payloads.read(write.signature, old.payload, old.sources)
+        arguments = payloads.replaced(write.signature, recorded, changes, strictly=True)
+        given = {name: source["input"] for name, source in kept.items() if "input" in source}
+        return await self._propose(write, arguments, given, arguments if self.upgraded else None)
+
+    async def _propose(
+        self, write: Write, arguments: Arguments, given: Mapping[str, Json], old: Arguments | None
+    ) -> Proposal:
+        """`old` follows the arguments as release 0.1.0 would have had them."""
+        if (changes := await self._prepared(write, arguments)) is not None:
+            arguments = payloads.replaced(write.signature, arguments, changes, strictly=False)
+            old = old and legacy.revalidated(write.signature, old, changes)
+        sealed = payloads.seal(write.signature, arguments, given)
+        arguments = sealed.arguments
+        key, old_key = self._spelled(write.key, arguments, old)
+        effect = write if isinstance(write, Effect) else None
+        undoes, old_undoes = (
+            self._spelled(effect.compensates, arguments, old) if effect and effect.compensates else (None, None)
+        )
+        tickets = await self._tickets(write, arguments) if isinstance(write, Decision) else None
+        if any(ticket.key == key for ticket in tickets or ()):
+            raise InvalidInput(f'{write.title} and one of its tickets both have the key "{key}". Give each its own.')
+        gate = await self._gate(write, arguments, tickets or ())
+        return Proposal(
+            team=self.catalog.team,
+            effect=write.name,
+            key=key,
+            old_key=old_key,
+            payload=sealed.payload,
+            sources=sealed.sources,
+            payload_hash=digest(
+                write.name, canonical(vars(arguments), secrets=False), [t.payload_hash for t in tickets or ()]
+            ),
+            sameness=sameness(write.name, arguments, write.ignore),
+            old_sameness=legacy.sameness(write.name, old, write.ignore) if old else None,
+            principal=self.context.principal,
+            guest_in=self.context.conversation_id if self.guest else None,
+            prepared=write.preparer is not None,
+            supersedes=effect is not None and effect.on_change == "supersede",
+            gate=gate,
+            cleared=write.approval is not None and gate is None,
+            caps=tuple([await self._cap_use(write, cap, name, arguments, old) for cap, name in write.caps]),
+            compensates=undoes,
+            old_compensates=old_undoes,
+            tickets=tickets,
+        )
+
+    def _spelled(self, rule: Key, arguments: Arguments, old: Arguments | None) -> tuple[str, str | None]:
+        key, old_key = rule.build(arguments), legacy.key(rule, old)
+        return self.key_prefix + key, self.key_prefix + old_key if old_key not in (None, key) and old_key else None
+
+    async def _prepared(self, write: Write, arguments: Arguments) -> JsonObject | None:
+        if write.preparer is None:
+            return None
+        first = [self.context] * takes_first(write.preparer, Context)
+        changes = await self.catalog.invokers[write.name](write.preparer, *first, **vars(arguments))
+        if changes is not None and not isinstance(changes, dict):
+            raise InvalidInput(f"The prepare function of {write.title} must return a dict of arguments, or None.")
+        return changes
+
+    async def _gate(self, write: Write, arguments: Arguments, tickets: tuple[Proposal, ...]) -> Gate | None:
+        rule, own = write.approval, None
+        # Each function gets a copy, so that none can change what the next one sees.
+        if rule and not (
+            rule.unless and await self.catalog.invokers[write.name](rule.unless, copy.deepcopy(arguments))
+        ):
+            editable = rule.editable if isinstance(rule.editable, bool) else tuple(rule.editable)
+            groups = (rule.group,) if rule.group else ()
+            own = Gate(groups=groups, quorum=rule.quorum, expires=rule.expires, editable=editable)
+        gates = [each for each in (own, *(ticket.gate for ticket in tickets)) if each]
+        return Gate.strictest(gates, editable=own.editable if own else False) if gates else None
+
+    async def _cap_use(self, write: Write, cap: Cap, name: Key, arguments: Arguments, old: Arguments | None) -> CapUse:
+        invoke = self.catalog.invokers[write.name]
+        if callable(cap.amount):
+            amount = await invoke(cap.amount, copy.deepcopy(arguments))
+        else:
+            amount = 1 if cap.amount is None else arguments[cap.amount]
+        limit = await invoke(cap.limit, self.context, copy.deepcopy(arguments)) if callable(cap.limit) else cap.limit
+        if (counted := _countable("amount", amount)) < 0:
+            raise InvalidInput(f"The amount is {amount}. It counts towards a cap, so it cannot be negative.")
+        # The principal comes last, so that an argument of that name cannot stand in for it.
+        principal = {"principal": self.context.principal}
+        named, old_name = self._spelled(
+            name, Arguments(**vars(arguments) | principal), old and Arguments(**vars(old) | principal)
+        )
+        return CapUse(
+            name=named, old_name=old_name, amount=counted, limit=_countable("cap's limit", limit), window=cap.window
+        )
+
+    async def _tickets(self, decision: Decision, arguments: Arguments) -> tuple[Proposal, ...]:
+        first = [self.context] * decision.takes_first
+        invoke = self.catalog.invokers[decision.name]
+        tickets = await invoke(decision.function, *first, **copy.deepcopy(vars(arguments)))
+        if not isinstance(tickets, list | tuple) or not all(isinstance(ticket, Ticket) for ticket in tickets):
+            raise InvalidInput(f"{decision.title} must return a list of tickets, as in [restock.ticket(...)].")
+        if len(tickets) > limits.TICKETS:
+            raise InvalidInput(f"{decision.title} made {len(tickets):,} tickets. The limit is {limits.TICKETS}.")
+        proposals = tuple([await self._ticket(ticket) for ticket in tickets])
+        keys = [proposal.key for proposal in proposals]
+        if repeated := next((key for key in keys if keys.count(key) > 1), None):
+            raise InvalidInput(
+                f'{decision.title} made two tickets with the key "{repeated}". Merge them, or widen the key.'
+            )
+        return proposals
+
+    async def _ticket(self, ticket: Ticket) -> Proposal:
+        effect = self.catalog.effects.get(ticket.effect.name)
+        if effect is None:
+            raise InvalidInput(
+                f"{ticket.effect.title} is not on the team, so no worker could send it. Add it to effects=."
+            )
+        old = legacy.revalidated(effect.signature, ticket.arguments, {}) if self.upgraded else None
+        proposal = await self._propose(effect, copy.deepcopy(ticket.arguments), inputs_of(ticket), old)
+        if ticket.compensation is None:
+            return proposal
+        return proposal.model_copy(update={"compensation": await self._ticket(ticket.compensation)})
+
+
+def _countable(what: str, number: object) -> Decimal:
+    """Postgres would wrap or round a number far outside this range, and the cap would count something else."""
+    try:
+        exact = Decimal(str(number))
+    except InvalidOperation:
+        raise InvalidInput(f"The {what} is {clip(repr(number), 40)}. A cap needs a number.") from None
+    tidy = Decimal(numeral(exact))
+    if not exact.is_finite() or tidy.adjusted() >= _AMOUNT_DIGITS or int(tidy.as_tuple().exponent) < -_AMOUNT_DIGITS:
+        raise InvalidInput(f"The {what} is out of range for a cap: use at most {_AMOUNT_DIGITS} digits on each side.")
+    return exact if abs(int(exact.as_tuple().exponent)) <= _AMOUNT_DIGITS else tidy
