@@ -138,4 +138,5 @@ def _items(sent: Sent) -> list[JsonObject]:
             text = text[length:]
         else:
             items.append(place)
-    return [*items, *([{"role": "assistant", "content": text}] if text else []), *calls]
+    # OpenAI lets the type be left out, and llama.cpp does not.
+    return [*items, *([{"type": "message", "role": "assistant", "content": text}] if text else []), *calls]

@@ -140,7 +140,7 @@ class ScriptedModel:
         return fail(400, problem)
 
     def _count(self, step: Step, request: ModelRequest) -> Usage:
-        """Ids and the wire format are left out, so that a run counts the same in any order and through any API."""
+        """Ids and the wire format are left out, so that a run counts the same in any order."""
         usage = step.usage
         if usage is None:
             read = len(request.system) + sum(map(len, request.tools))

@@ -61,7 +61,7 @@ async def test_a_transcript_moves_between_the_two_apis(wire, answered):
     assert wire.bodies[-1]["messages"][2] == {"role": "assistant", "content": None, "tool_calls": [tool_call()]}
     await wire.ask({"output": []}, messages=exchange(first, second), api="responses")
     text, call, result = wire.bodies[-1]["input"][-3:]
-    assert text == {"role": "assistant", "content": "x"}
+    assert text == {"type": "message", "role": "assistant", "content": "x"}
     assert call["call_id"] == result["call_id"] and call["call_id"].isalnum()
 
 
