@@ -55,8 +55,6 @@ class Plugin(SimplePlugin):
             raise InvalidInput("A Plugin serves one Team. For several teams, run a Worker for each.")
         self._team = team
         self._database_url = database_url
-        self._given: Settings | None = None
-        self._separate_ledgers = False
         self._activities = Activities(team)
         super().__init__(
             "remit",
@@ -66,16 +64,12 @@ class Plugin(SimplePlugin):
             workflow_runner=_passing_remit_through,
         )
 
-    @classmethod
-    def _with(cls, team: Team, settings: Settings, *, separate_ledgers: bool = False) -> "Plugin":
-        """For Remit's own harnesses, which must not pick up the user's production settings."""
-        plugin = cls(team)
-        plugin._given, plugin._separate_ledgers = settings, separate_ledgers
-        return plugin
-
     def _settings(self) -> Settings:
-        settings = self._given or Settings.load()
+        settings = Settings.load()
         return replace(settings, database_url=self._database_url or settings.database_url)
+
+    def _runtime(self, team: Team, settings: Settings) -> Runtime:
+        return Runtime(team, settings)
 
     def configure_worker(self, config: WorkerConfig) -> WorkerConfig:
         """Replaces the SDK's defaults where they do not suit, and keeps whatever the caller chose."""
@@ -117,7 +111,7 @@ class Plugin(SimplePlugin):
         settings = self._settings()
         logs.configure(settings)
         async with AsyncExitStack() as stack:
-            rt = Runtime(await mounted(self._team, stack), settings, separate_ledgers=self._separate_ledgers)
+            rt = self._runtime(await mounted(self._team, stack), settings)
             stack.push_async_callback(rt.close)
             await schema.check(rt.db)
             wake = partial(waking.wake, temporal, rt.team.task_queue)
@@ -136,6 +130,17 @@ class Plugin(SimplePlugin):
                 stack.push_async_callback(_end, asyncio.create_task(chore()))
             logs.log.info("worker_started", team=rt.team.name, task_queue=rt.team.task_queue)
             yield
+
+
+class HarnessPlugin(Plugin):
+    """For Remit's own harnesses, which must not pick up the user's production settings."""
+
+    def __init__(self, team: Team, settings: Settings) -> None:
+        super().__init__(team)
+        self._given = settings
+
+    def _settings(self) -> Settings:
+        return self._given
 
 
 def _passing_remit_through(runner: WorkflowRunner | None) -> WorkflowRunner:

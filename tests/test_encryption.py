@@ -17,6 +17,7 @@ from remit.errors import InvalidInput, RemitError
 from remit.replay import replay
 from remit.temporal import connect_temporal
 from remit.testing import call, report, say
+from remit.worker import HarnessPlugin
 from tests.teams import agent, by_turn, histories, team
 
 OLD, NEW, OTHER = (base64.b64encode(bytes([n]) * 32).decode() for n in (1, 2, 251))
@@ -52,7 +53,7 @@ SCRIPT = by_turn(
 async def working(stack, keys):
     env = stack.env | {"REMIT_ENCRYPTION_KEYS": keys, "REMIT_SHUTDOWN_SECONDS": "0", "REMIT_LOG_LEVEL": "error"}
     stack.model.script = SCRIPT
-    plugin = Plugin._with(SUPPORT, Settings.load(env))
+    plugin = HarnessPlugin(SUPPORT, Settings.load(env))
     async with Worker(await connect_temporal(env), task_queue=SUPPORT.task_queue, plugins=[plugin]):
         yield
 

@@ -14,12 +14,13 @@ from datetime import timedelta
 import pytest
 from temporalio.worker import Worker
 
-from remit import Model, Plugin
+from remit import Model
 from remit.agents.rebuild import with_agents
 from remit.core.settings import Settings
 from remit.examples.shop import team_for
 from remit.examples.shop.gateway import Gateway
 from remit.testing import eventually
+from remit.worker import HarnessPlugin
 
 MESSAGES = [
     ("first", "I was charged twice for order ORD-2041: I paid 8400 cents and it cost 4200. Please refund 4200 cents."),
@@ -59,7 +60,7 @@ async def test_every_conversation_ends_and_no_order_is_refunded_twice(stack):
     async with Gateway(honours_keys=False) as gateway:
         shop = team_for(database_url=stack.database_url, gateway_url=gateway.url)
         team = with_agents(shop, lambda agent: replace(agent, model=model))
-        plugin = Plugin._with(team, Settings.load(stack.env))
+        plugin = HarnessPlugin(team, Settings.load(stack.env))
         replies, printed = [], 0
         async with Worker(stack.temporal, task_queue=team.task_queue, plugins=[plugin]):
             for conversation, text in MESSAGES:

@@ -6,6 +6,7 @@ from remit.activities import endings
 from remit.activities.inputs import show
 from remit.activities.runtime import Runtime
 from remit.agents.reading import Finished
+from remit.agents.team import history_events
 from remit.core.data import clip, digest
 from remit.core.limits import FLOW_STEP_CHARS
 from remit.errors import InvalidInput, NotFound
@@ -34,7 +35,7 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
     if len(params or "") > FLOW_STEP_CHARS:
         raise InvalidInput(f"A flow's params are limited to {FLOW_STEP_CHARS:,} characters. Read the rest with a tool.")
     return FlowOpening(
-        scope=scope.model_copy(update={"local": rt.team.local_activities, "history_events": rt.team._history_events}),
+        scope=scope.model_copy(update={"local": rt.team.local_activities, "history_events": history_events(rt.team)}),
         params=params and squeezed(params),
         input=squeezed(text[:FLOW_STEP_CHARS]),
         pieces=-(-len(text) // FLOW_STEP_CHARS),

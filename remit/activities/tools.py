@@ -4,22 +4,22 @@ import asyncio
 import inspect
 import json
 import time
-from collections.abc import AsyncIterable, Iterator
+from collections.abc import AsyncIterable, Callable, Iterator
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from io import BufferedIOBase
 from itertools import islice
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PydanticUserError
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.tools import Tool
-from remit.core import limits
-from remit.core.callables import Function, first_of
+from remit.core import crossing, limits, values
+from remit.core.callables import Function, first_of, hint_of
 from remit.core.converting import Conversion
 from remit.core.data import JsonObject, well_formed
 from remit.core.logs import describe, log
@@ -70,8 +70,9 @@ async def _result(rt: Runtime, step: CallStep) -> CallResult:
         return CallResult.error(call, f'The tool "{call.name}" is no longer available.')
     try:
         async with asyncio.timeout(tool.timeout.total_seconds()) as limit:
+            convert = partial(_for_flow, tool) if step.whole else _converted
             first = [rt.context(step.scope)] * tool.takes_first
-            made = await _read(rt, partial(tool.function, *first, **vars(tool.signature.parse(arguments))))
+            made = await _read(rt, partial(tool.function, *first, **vars(tool.signature.parse(arguments))), convert)
     except (Refused, TryLater, InvalidInput) as error:
         if isinstance(error, TryLater) and activity.info().attempt < _TRIES:
             after = error.after if isinstance(error.after, timedelta) and error.after > timedelta(0) else None
@@ -93,20 +94,20 @@ def _said(error: Exception) -> str:
     return type(error).__name__
 
 
-async def _read(rt: Runtime, call: Function) -> Conversion:
+async def _read(rt: Runtime, call: Function, convert: Callable[[object], Conversion]) -> Conversion:
     """Reading a result can run the tool's own code, so it happens under the same timeout, and off the event loop."""
 
     def in_its_thread() -> object:
         # A cursor may belong to the thread that made it.
         value = call()
-        return value if inspect.isawaitable(value) or isinstance(value, AsyncIterable) else _converted(value)
+        return value if inspect.isawaitable(value) or isinstance(value, AsyncIterable) else convert(value)
 
     value = await rt.invoke(call if inspect.iscoroutinefunction(call) else in_its_thread)
     if isinstance(value, AsyncIterable):
         value = await rt.invoke(first_of, value, _MEMBERS + 1)
     if isinstance(value, Conversion):
         return value
-    made: Conversion = _converted(value) if isinstance(value, _AT_HAND) else await rt.invoke(_converted, value)
+    made: Conversion = convert(value) if isinstance(value, _AT_HAND) else await rt.invoke(convert, value)
     return made
 
 
@@ -115,6 +116,15 @@ def _converted(value: object) -> Conversion:
     if isinstance(value, Iterator) and not isinstance(value, BufferedIOBase):
         value = list(islice(value, _MEMBERS + 1))
     return Conversion(value, members=_MEMBERS, chars=limits.FLOW_VALUE_CHARS)
+
+
+def _for_flow(tool: Tool, value: object) -> Conversion:
+    """A flow gets a model back as the type that the tool declares, so none of it may be hidden or rounded."""
+    made = _converted(value)
+    if not (made.cut or made.too_deep) and any(map(values.is_record, values.parts(value))):
+        with suppress(ValueError, PydanticUserError):
+            return _converted(crossing.as_output(hint_of(tool.declared, "return"), value))
+    return made
 
 
 def _written(step: CallStep, made: Conversion) -> CallResult:

@@ -5,6 +5,7 @@ from remit.activities.inputs import inputs_of
 from remit.activities.runtime import Runtime
 from remit.agents import brakes, transcript
 from remit.agents.reading import Finished, Repair, read
+from remit.agents.team import history_events
 from remit.core import ids, limits
 from remit.core.data import digest, pack
 from remit.core.logs import log
@@ -40,7 +41,7 @@ async def receive(rt: Runtime, message: Incoming) -> Opening:
         principal=message.principal,
         local=team.local_activities,
         stream=message.stream,
-        history_events=team._history_events,
+        history_events=history_events(team),
     )
     return Opening(run=AgentRun(scope=scope, orchestrates=True, head=row["head"]), idle_seconds=idle)
 

@@ -56,7 +56,7 @@ class Agent:
         object.__setattr__(self, "tools", tuple(self.tools))
         for held in self.tools:
             self._check_tool(title, held)
-        check_unique(title, (held.name for held in self._capabilities))
+        check_unique(title, (held.name for held in capabilities_of(self)))
 
     @staticmethod
     def _check_tool(title: str, held: object) -> None:
@@ -72,6 +72,7 @@ class Agent:
                 "a flow goes in the team's specialists."
             )
 
-    @property
-    def _capabilities(self) -> list[Capability]:
-        return [held for held in self.tools if isinstance(held, Capability)]
+
+def capabilities_of(agent: Agent) -> list[Capability]:
+    """Its tools and effects, less any toolbox that has not been opened."""
+    return [held for held in agent.tools if isinstance(held, Capability)]

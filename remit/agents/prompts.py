@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from remit.agents.agent import CHECK_LEDGER, REPORT, Agent
+from remit.agents.agent import CHECK_LEDGER, REPORT, Agent, capabilities_of
 from remit.agents.flow import Flow
 from remit.agents.messages import CHARS_PER_TOKEN
 from remit.agents.params import fill
@@ -49,7 +49,7 @@ class AgentSetup:
     @cached_property
     def callable(self) -> Mapping[str, Capability | Agent | Flow]:
         specialists = self.team.specialists if self.orchestrates else ()
-        return {member.name: member for member in (*self.agent._capabilities, *specialists)}
+        return {member.name: member for member in (*capabilities_of(self.agent), *specialists)}
 
     @cached_property
     def writes(self) -> list[Write]:

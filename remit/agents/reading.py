@@ -12,8 +12,9 @@ from remit.agents.agent import CHECK_LEDGER, REPORT, Agent
 from remit.agents.flow import Flow
 from remit.agents.messages import Answer, ToolCall
 from remit.agents.prompts import AgentSetup
+from remit.agents.team import Roster
 from remit.agents.tools import Tool
-from remit.core import limits
+from remit.core import crossing, limits
 from remit.core.data import Json, JsonObject, clip, digest, problems
 from remit.core.ids import call_id
 from remit.core.nested import leniently, unquoted
@@ -130,6 +131,13 @@ def _report(setup: AgentSetup, arguments: str) -> Finished | Repair:
     output = filed.model_dump(mode="json", by_alias=True).get("output")
     if setup.agent.output and filed.status == "done" and output is None:
         return Repair('Invalid report. output: required when the status is "done".')
+    if output is not None and any(setup.agent in flow.uses for flow in Roster.of(setup.team).flows.values()):
+        try:
+            output = crossing.as_output(setup.agent.output, vars(filed)["output"])
+        except ValueError as error:
+            return Finished(
+                text=f"Its output is of no use to a flow: {error}.", status="failed", reason="invalid_output"
+            )
     return Finished(
         text=filed.summary,
         status=filed.status,

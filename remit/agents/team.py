@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from remit.agents.agent import Agent, check_unique
+from remit.agents.agent import Agent, capabilities_of, check_unique
 from remit.agents.flow import Flow
 from remit.agents.params import fill
 from remit.core.capability import Capability
@@ -65,7 +65,7 @@ class Team:
             object.__setattr__(self, field, tuple(members))
         self._check_options(title)
         lead = [self.orchestrator] if self.orchestrator else []
-        held = self.orchestrator._capabilities if self.orchestrator else []
+        held = capabilities_of(self.orchestrator) if self.orchestrator else []
         specialists = [member.name for member in self.specialists]
         check_unique(title, [agent.name for agent in lead] + specialists)
         check_unique(title, [each.name for each in held] + specialists)
@@ -128,3 +128,7 @@ class Roster:
             {each.name: each for each in team._flows},
             {write.name: write for write in team._writes},
         )
+
+
+def history_events(team: Team) -> int:
+    return team._history_events

@@ -16,12 +16,13 @@ from remit.cli.demo_script import SCENES, Scene, misbehave
 from remit.cli.running import run, working
 from remit.cli.terminal import AsJson, badge, complain, err, out, plain, print_json, table
 from remit.cli.tree import Drawing
+from remit.client.operator import connections_of
 from remit.core.data import Data
 from remit.core.settings import MODEL_SETTINGS, Settings, environment
 from remit.errors import Unavailable
 from remit.store.story import story
 from remit.store.story_views import RunStory, Story
-from remit.worker import Plugin
+from remit.worker import HarnessPlugin
 
 
 class Played(Data):
@@ -79,12 +80,12 @@ async def _play(model: dict[str, str], *, show: bool) -> list[Played]:
         env = {"DATABASE_URL": stack.database_url} | model if model else stack.env
         settings = Settings.load(env | {"REMIT_LOG_LEVEL": "error", "REMIT_SHUTDOWN_SECONDS": "0"})
         team = _trusting_no_key(team_for(database_url=stack.database_url, gateway_url=gateway.url))
-        await held.enter_async_context(working(stack.temporal, {team: [Plugin._with(team, settings)]}, settings))
+        await held.enter_async_context(working(stack.temporal, {team: [HarnessPlugin(team, settings)]}, settings))
         for number, scene in enumerate(SCENES, 1):
             reply = await stack.client.send(team.name, scene.name, scene.message, principal="C-9931")
             if reply.status == "failed" and not reply.usage.model_calls:
                 raise Unavailable(f"{reply.text} `remit demo --scripted` needs no model.")
-            told = await story(stack.client._db, team.name, scene.name)
+            told = await story(connections_of(stack.client).db, team.name, scene.name)
             paid = [refund.cents for refund in gateway.refunds if refund.order_id == scene.order_id]
             played.append(_counted(scene, reply.status, told, paid))
             if show:

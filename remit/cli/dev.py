@@ -26,7 +26,7 @@ from remit.errors import InvalidInput
 from remit.local import Services
 from remit.temporal import connect_temporal
 from remit.testing.scripted import Script, ScriptedModel
-from remit.worker import Plugin
+from remit.worker import HarnessPlugin
 
 
 def command(
@@ -68,7 +68,7 @@ async def _serve(app: str, folder: Path, port: int, given: dict[str, str]) -> No
         teams = [await _scripted(t, script or StandIn(t), settings, held) if t in unset else t for t in teams]
         client = await held.enter_async_context(connect(temporal=temporal, database_url=services.database_url))
         observers = await held.enter_async_context(telemetry.from_settings(env, database_url=services.database_url))
-        plugins = {team: [Plugin._with(team, settings), *observers] for team in teams}
+        plugins = {team: [HarnessPlugin(team, settings), *observers] for team in teams}
         await held.enter_async_context(working(temporal, plugins, settings))
         server = await held.enter_async_context(
             serving(client, host="127.0.0.1", port=port, temporal_ui=services.ui_url, teams=[t.name for t in teams])

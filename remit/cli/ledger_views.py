@@ -9,7 +9,7 @@ from rich.text import Text
 
 from remit.cli.terminal import badge, brief, plain, table, when
 from remit.core.data import Json
-from remit.ledger.records import Audit, Escalation, Operation
+from remit.ledger.records import Audit, Escalation, Operation, shown_events, shown_state
 
 
 def _json(value: Json) -> str:
@@ -21,7 +21,12 @@ def operations(found: Sequence[Operation]) -> Table:
     for op in found:
         # What the key already says is left out.
         beyond = (f"{n}={_json(v)}" for n, v in op.payload.items() if not (isinstance(v, str) and v in op.key))
-        rows.add_row(plain(op.id), brief(op.key), badge(op.status), brief(" ".join(beyond), limit=100))
+        rows.add_row(
+            plain(op.id),
+            brief(op.key),
+            badge("cancelled" if op.cancelled else "compensated" if op.compensated else op.status),
+            brief(" ".join(beyond), limit=100),
+        )
     return rows
 
 
@@ -41,16 +46,19 @@ def details(audit: Audit) -> Table:
     fields = {
         "operation": plain(op.id, "bold"),
         "key": brief(f"{op.key} (generation {op.generation}{', frozen' * audit.frozen})", limit=1_000),
-        "state": badge(op.state) + plain(" but a late result contradicts it" * op.contradicted, "red"),
+        "state": badge(shown_state(op)) + plain(f" by a late result; it was {op.state}" * op.contradicted, "red"),
         "effect": plain(op.effect),
         "payload": plain(_json(op.payload), "bold"),
         "hash": plain(op.payload_hash),
-        "tickets": Text("\n").join(plain(f"{t.effect} {_json(t.payload)} ") + badge(t.state) for t in audit.tickets),
+        "tickets": Text("\n").join(
+            plain(f"{t.effect} {_json(t.payload)} ") + badge(shown_state(t)) for t in audit.tickets
+        ),
         "asked": brief(" ".join(filter(None, asker)), limit=1_000),
         "votes needed": brief(" ".join(filter(None, needs or ()))),
         "reason": plain(op.reason or ""),
         "result": plain("" if op.result is None else _json(op.result)),
         "provider key": plain(audit.idempotency_key if audit.attempts else ""),
+        "edited by": plain(": ".join(filter(None, (op.edited_by, op.edit_reason)))),
         "part of": plain(op.decision_id or ""),
         "replaces": plain(op.previous_id or ""),
         "replaced by": plain(audit.next_id or ""),
@@ -65,9 +73,10 @@ def details(audit: Audit) -> Table:
 def history(audit: Audit) -> Group:
     # An attempt is timed from just before the event that announces it.
     began = next((event.at for event in audit.events if event.type == "started"), audit.operation.created_at)
+    events = shown_events(audit)
     entries = [
         *((act.at, plain(act.act, "bold"), act.by, act.reason) for act in audit.acts),
-        *((event.at, badge(event.type), event.actor, event.reason) for event in audit.events),
+        *((event.at, badge(event.type), event.actor, event.reason) for event in events),
         *(
             (max(a.started_at, began), plain(f"attempt {a.number}: {a.outcome or 'no answer'}"), "", a.reason)
             for a in audit.attempts

@@ -12,10 +12,11 @@ from remit.cli import ledger_views as views
 from remit.cli.running import require_worker, run
 from remit.cli.terminal import AsJson, badge, brief, err, out, plain, print_json
 from remit.client import Client, connect
+from remit.client.operator import connections_of
 from remit.core.data import Json
 from remit.errors import Conflict, InvalidInput
 from remit.ledger.outcomes import Outcome
-from remit.ledger.records import Audit, Operation
+from remit.ledger.records import Audit, Operation, shown_state
 from remit.ledger.store import queries
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ def _tell(operation: Operation, as_json: bool, note: str = "") -> None:
     if as_json:
         print_json(operation)
     else:
-        line = plain(f"{operation.id}  ") + brief(operation.key) + "  " + badge(operation.state) + plain(note)
+        line = plain(f"{operation.id}  ") + brief(operation.key) + "  " + badge(shown_state(operation)) + plain(note)
         out.print(line, soft_wrap=True)
 
 
@@ -77,7 +78,7 @@ def list_operations(
         found = await client.operations(
             key=key, state=state, team=team, conversation_id=conversation, after=after, limit=limit
         )
-        return found, await queries.paused(client._db)
+        return found, await queries.paused(connections_of(client).db)
 
     found, paused = _with_client(read)
     if as_json:
@@ -98,7 +99,7 @@ def show(
     """Show an operation with its payload, events, attempts and human acts."""
 
     async def read(client: Client) -> Audit:
-        under_key = await queries.listed(client._db, key=operation, newest_first=True, limit=1)
+        under_key = await queries.listed(connections_of(client).db, key=operation, newest_first=True, limit=1)
         return await client.audit(under_key[0].id if under_key else operation)
 
     audit = _with_client(read)

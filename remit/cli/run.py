@@ -12,6 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from remit.cli.running import require_worker, run
 from remit.cli.terminal import AsJson, complain, err, out, plain, print_json
 from remit.client import Client, connect, flows
+from remit.client.operator import connections_of
 from remit.core import ids, limits
 from remit.core.data import Data, Json, digest
 from remit.errors import Conflict, FlowFailed, InvalidInput, NotAllowed, NotFound
@@ -64,7 +65,7 @@ async def _run(
 ) -> tuple[Inputs, list[Ended]]:
     async with connect() as client:
         await require_worker(client, team)
-        schemas = await flows.schemas(await client._temporal(), team)
+        schemas = await flows.schemas(await connections_of(client).temporal(), team)
         if flow not in schemas:
             raise NotFound(f'Team "{team}" has no flow "{flow}". It has: {", ".join(schemas) or "none"}.')
         inputs = read_inputs(file, schemas[flow])
@@ -72,7 +73,7 @@ async def _run(
             err.print(plain(f"The flow has no field for: {', '.join(inputs.ignored)}. Ignored."))
         names = [_name(value, id, principal, inputs.batch) for value in inputs.values]
         job = _Job(client, team, flow, principal)
-        if earlier := await stored.finished(client._db, [job.key(name) for name in names]):
+        if earlier := await stored.finished(connections_of(client).db, [job.key(name) for name in names]):
             err.print(
                 f"{earlier:,} of {len(set(names)):,} ran before, and are not paid for again. A new --id starts afresh."
             )
@@ -98,7 +99,7 @@ class _Job:
             result = await self._client.run(self._team, self._flow, value, id=name, principal=self._principal)
         except (FlowFailed, InvalidInput, Conflict, NotAllowed) as error:
             return Ended(id=name, status="failed", error=str(error))
-        if short := await stored.unfinished(self._client._db, self.key(name)):
+        if short := await stored.unfinished(connections_of(self._client).db, self.key(name)):
             error_text = f"{len(short):,} agent run(s) did not finish. The first: {short[0]}"
             return Ended(id=name, status="partial", result=result, error=error_text)
         return Ended(id=name, status="done", result=result)
@@ -131,7 +132,7 @@ class _Job:
         return ends
 
     async def _items(self, name: str) -> tuple[int, int]:
-        return await flows.progress(await self._client._temporal(), self.key(name)) or (0, 0)
+        return await flows.progress(await connections_of(self._client).temporal(), self.key(name)) or (0, 0)
 
 
 def _readable(result: Json) -> str:

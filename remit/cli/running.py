@@ -16,6 +16,7 @@ from temporalio.service import RPCError
 
 from remit.agents.team import Team
 from remit.client import Client
+from remit.client.operator import connections_of
 from remit.core import ids, logs
 from remit.core.data import clip
 from remit.core.settings import Settings
@@ -115,7 +116,7 @@ def _explained(error: Exception) -> RemitError:
 
 async def require_worker(client: Client, team: str, *, seconds: float = _WORKER_SECONDS) -> None:
     """Temporal would queue the work for ever. One that is still starting gets a few seconds."""
-    temporal, until = await client._temporal(), time.monotonic() + seconds
+    temporal, until = await connections_of(client).temporal(), time.monotonic() + seconds
     while not await has_worker(temporal, check_name("a team", team)):
         if time.monotonic() > until:
             raise Unavailable(
@@ -127,7 +128,7 @@ async def require_worker(client: Client, team: str, *, seconds: float = _WORKER_
 
 async def attended(client: Client, team: str, conversation_id: str, message_id: str, work: Awaitable[T]) -> T:
     """Await a message's reply, unless nobody takes the message up: Temporal lists a dead worker for minutes."""
-    handle = (await client._temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
+    handle = (await connections_of(client).temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
     task, idle = asyncio.ensure_future(work), 0
     try:
         while not (await asyncio.wait([task], timeout=_LOOK_SECONDS))[0]:

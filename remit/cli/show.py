@@ -8,6 +8,7 @@ from remit.cli.running import run
 from remit.cli.terminal import AsJson, badge, out, plain, print_json, table, when
 from remit.cli.tree import Drawing, cost
 from remit.client import connect
+from remit.client.operator import connections_of
 from remit.store.story import listed, story
 from remit.store.story_views import Heading, Story
 
@@ -29,8 +30,12 @@ def command(
     async def read() -> Story | list[Heading]:
         async with connect() as client:
             if conversation is None:
-                return await listed(client._db, team=team, after=before and f"{team}/{before}", limit=limit)
-            return await story(client._db, team, conversation, before=before, limit=limit, run=run_id, start=start)
+                return await listed(
+                    connections_of(client).db, team=team, after=before and f"{team}/{before}", limit=limit
+                )
+            return await story(
+                connections_of(client).db, team, conversation, before=before, limit=limit, run=run_id, start=start
+            )
 
     found = run(read())
     if as_json:

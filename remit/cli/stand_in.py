@@ -5,7 +5,7 @@ import re
 import shlex
 from xml.sax.saxutils import unescape
 
-from remit.agents.agent import Agent
+from remit.agents.agent import Agent, capabilities_of
 from remit.agents.team import Team
 from remit.core.capability import Capability
 from remit.core.data import Json, JsonObject
@@ -23,7 +23,7 @@ class StandIn:
         self._offers: dict[str, tuple[Agent, Capability]] = {}
         for agent in (team.orchestrator, *team.specialists):
             if isinstance(agent, Agent):
-                for held in agent._capabilities:
+                for held in capabilities_of(agent):
                     self._offers.setdefault(held.name, (agent, held))
 
     def __call__(self, request: ModelRequest) -> StepLike:

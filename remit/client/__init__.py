@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import temporalio.client
 
 from remit import encryption
+from remit.client.connections import Connections
 from remit.client.work import Client
 from remit.core.settings import Settings
 from remit.postgres import schema
@@ -23,11 +24,11 @@ async def connect(
     if temporal is not None:
         encryption.require(temporal.data_converter, settings.encryption_keys)
     async with Database(database_url or settings.database_url, pool_size=settings.pool_size) as db:
-        client = Client(db, temporal)
+        connections = Connections(db, temporal)
         try:
-            yield client
+            yield Client(connections)
         finally:
-            client._listener.close()
+            connections.listener.close()
 
 
 async def migrate(database_url: str | None = None) -> list[str]:

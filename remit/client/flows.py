@@ -10,7 +10,7 @@ from temporalio.client import Client, WorkflowFailureError, WorkflowQueryFailedE
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
-from remit.core import ids, limits
+from remit.core import crossing, ids, limits
 from remit.core.data import Json, JsonObject, pack
 from remit.core.signature import check_name
 from remit.errors import Conflict, FlowFailed, Unavailable
@@ -77,8 +77,7 @@ async def run(
 
 
 def _written(input: object) -> tuple[Json, str]:
-    limits.check_size("input", input, limits.FLOW_VALUE_CHARS)
-    data = limits.fitting_json("input", input, limits.FLOW_VALUE_CHARS, exact=True)
+    data = crossing.as_input("input", input, limits.FLOW_VALUE_CHARS)
     return data, json.dumps(data, ensure_ascii=False)
 
 

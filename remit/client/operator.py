@@ -3,16 +3,13 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-import temporalio.client
-
 from remit.client import erasing
+from remit.client.connections import Connections
 from remit.core import ids, limits
 from remit.core.data import clip, jsonable
 from remit.errors import InvalidInput
 from remit.ledger.records import Audit, Escalation, Operation
 from remit.ledger.store import admin, approvals, escalations, queries
-from remit.postgres.database import Database
-from remit.temporal import connect_temporal
 
 _REASON_CHARS = 2_000
 
@@ -45,11 +42,9 @@ def _page(limit: int) -> int:
 
 
 class Operator:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    async def _temporal(self) -> temporalio.client.Client:
-        return await connect_temporal()
+    def __init__(self, connections: Connections) -> None:
+        self._connections = connections
+        self._db = connections.db
 
     async def operations(
         self,
@@ -187,5 +182,9 @@ class Operator:
         choice = await erasing.choose(
             self._db, team, conversation_id, principal, older_than, histories=histories, force=force
         )
-        temporal = await self._temporal() if histories and not dry_run else None
+        temporal = await self._connections.temporal() if histories and not dry_run else None
         return await erasing.erase(self._db, temporal, choice, by=by, reason=reason, dry_run=dry_run)
+
+
+def connections_of(client: Operator) -> Connections:
+    return client._connections

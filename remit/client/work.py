@@ -1,60 +1,49 @@
 """The client: messages, flows and direct requests, which go through Temporal to a worker."""
 
-import asyncio
 import json
 import secrets
 from collections.abc import AsyncIterator, Collection, Mapping
 
-import temporalio.client
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
 from remit.client import flows, messages
+from remit.client.connections import Connections
 from remit.client.operator import Operator, check_groups, check_person, check_reason
-from remit.core import ids, limits, values
+from remit.core import crossing, ids, limits
 from remit.core.data import Json, JsonObject, digest, pack
 from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotAllowed
 from remit.ledger.outcomes import Outcome
 from remit.ledger.records import Edit
-from remit.postgres.database import Database, Listener
 from remit.protocol.results import Reply, StreamEvent
 from remit.protocol.steps import CallResult, RequestStep, Scope
-from remit.temporal import connect_temporal, explained, watching
+from remit.temporal import explained, watching
 
 
 class Client(Operator):
     """Made by `remit.connect()`."""
-
-    def __init__(self, db: Database, temporal: temporalio.client.Client | None) -> None:
-        super().__init__(db)
-        self._connected = temporal
-        self._connecting = asyncio.Lock()
-        self._listener = Listener(db)
-
-    async def _temporal(self) -> temporalio.client.Client:
-        async with self._connecting:
-            self._connected = self._connected or await connect_temporal()
-        return self._connected
 
     async def send(
         self, team: str, conversation_id: str, text: str, *, message_id: str | None = None, principal: str | None = None
     ) -> Reply:
         """Send a message and wait for the reply. The same `message_id` again returns the first reply."""
         message = messages.checked(team, conversation_id, text, message_id, principal)
-        return await messages.send(await self._temporal(), message)
+        return await messages.send(await self._connections.temporal(), message)
 
     async def stream(
         self, team: str, conversation_id: str, text: str, *, message_id: str | None = None, principal: str | None = None
     ) -> AsyncIterator[StreamEvent]:
         """Like `send`, with text, delegations and effects as they happen. Leaving early does not stop the work."""
         message = messages.checked(team, conversation_id, text, message_id, principal)
-        async for event in messages.stream(await self._temporal(), self._db, self._listener, message):
+        async for event in messages.stream(
+            await self._connections.temporal(), self._db, self._connections.listener, message
+        ):
             yield event
 
     async def cancel(self, team: str, conversation_id: str) -> None:
         """Stop the messages in progress, or the flow run "FLOW:ID". Effects already recorded go on."""
-        handle = (await self._temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
+        handle = (await self._connections.temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
         with explained():
             try:
                 is_flow = (await handle.describe()).workflow_type == "Flow"
@@ -75,7 +64,7 @@ class Client(Operator):
         """Ask for an effect with no agent, through the same ledger. A conflict is a status, not an exception."""
         asked = secrets.token_hex(12) if request_id is None else limits.check_id("request_id", request_id)
         scope = Scope(run_id=f"request:{team}", principal=limits.check_principal(principal))
-        return await self._request(team, effect, _arguments(arguments), scope, asked)
+        return await request_as(self._connections, team, effect, _arguments(arguments), scope, asked)
 
     async def edit(
         self,
@@ -114,17 +103,7 @@ class Client(Operator):
             conversation_id=old.conversation_id,
             agent=old.agent or "",
         )
-        return await self._request(old.team, old.effect, payload, scope, secrets.token_hex(12), edit)
-
-    async def _request(
-        self, team: str, effect: str, arguments: JsonObject, scope: Scope, asked: str, edit: Edit | None = None
-    ) -> Outcome:
-        call_id = digest(
-            check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, asked
-        )[:24]
-        step = RequestStep(id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit)
-        result = await self._execute("Request", pack(step), team, f"request:{team}/{effect}-{call_id}", effect)
-        return Outcome(json.loads(CallResult.model_validate(result).text or ""))
+        return await request_as(self._connections, old.team, old.effect, payload, scope, secrets.token_hex(12), edit)
 
     async def run(
         self, team: str, flow: str, input: object, *, id: str | None = None, principal: str | None = None
@@ -134,23 +113,37 @@ class Client(Operator):
         The same `id` again returns the stored result, or resumes a run that failed in whole or in part. Either way,
         no finished model call is paid for twice.
         """
-        return await flows.run(self._temporal, self._db, team, flow, input, id, principal)
+        return await flows.run(self._connections.temporal, self._db, team, flow, input, id, principal)
 
-    async def _execute(self, kind: str, argument: JsonObject, team: str, id: str, summary: str) -> Json:
-        temporal = await self._temporal()
-        async with watching(temporal, id):
-            return await temporal.execute_workflow(
-                kind,
-                argument,
-                id=id,
-                task_queue=ids.task_queue(team),
-                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-                static_summary=summary,
-            )
+
+async def request_as(
+    connections: Connections,
+    team: str,
+    effect: str,
+    arguments: JsonObject,
+    scope: Scope,
+    asked: str,
+    edit: Edit | None = None,
+) -> Outcome:
+    call_id = digest(check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, asked)[
+        :24
+    ]
+    step = RequestStep(id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit)
+    temporal, workflow_id = await connections.temporal(), f"request:{team}/{effect}-{call_id}"
+    async with watching(temporal, workflow_id):
+        result = await temporal.execute_workflow(
+            "Request",
+            pack(step),
+            id=workflow_id,
+            task_queue=ids.task_queue(team),
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+            static_summary=effect,
+        )
+    return Outcome(json.loads(CallResult.model_validate(result).text or ""))
 
 
 def _arguments(given: Mapping[str, object]) -> JsonObject:
-    arguments = values.as_input("arguments", given, limits.ARGUMENT_CHARS)
+    arguments = crossing.as_input("arguments", given, limits.ARGUMENT_CHARS)
     if not isinstance(arguments, dict):
         raise InvalidInput('The arguments must be a mapping, such as {"order_id": "ORD-7"}.')
     return arguments

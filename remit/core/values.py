@@ -14,13 +14,11 @@ from enum import Enum
 from types import UnionType
 from typing import Annotated, Any, NotRequired, Required, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, PydanticUserError, RootModel, Secret, SecretBytes, SecretStr, TypeAdapter
+from pydantic import BaseModel, RootModel, Secret, SecretBytes, SecretStr, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from remit.core import limits
 from remit.core.data import Json, JsonObject
-from remit.errors import InvalidInput
 
 MASK = "**********"
 SECRETS = (Secret, SecretStr, SecretBytes)
@@ -70,7 +68,7 @@ def to_json(value: Any, *, reveal: bool = True) -> Json:
         return to_jsonable_python(value)
     except Exception:
         try:
-            return _adapter(value.__class__).dump_python(value, mode="json")
+            return adapter_of(value.__class__).dump_python(value, mode="json")
         except Exception:
             raise ValueError(f"JSON cannot carry this {type(value).__name__}") from None
 
@@ -128,15 +126,21 @@ _COLLECTIONS: dict[object, Any] = {
 }
 
 
-@functools.cache
-def _adapter(hint: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(hint)
+_adapters = functools.cache(TypeAdapter)
+
+
+def adapter_of(hint: Any) -> TypeAdapter[Any]:
+    try:
+        return _adapters(hint)
+    except TypeError:
+        # An annotation may hold something that has no hash.
+        return TypeAdapter(hint)
 
 
 def _leaf(hint: Any, data: Json) -> Any:
     if type(data) is hint:
         return data
-    return _adapter(hint).validate_json(json.dumps(data))
+    return adapter_of(hint).validate_json(json.dumps(data))
 
 
 def _expect(kind: type, data: Json) -> Any:
@@ -252,43 +256,6 @@ def parts(value: Any) -> abc.Iterator[Any]:
     if isinstance(inside, abc.Mapping | list | tuple | deque | abc.Set):
         for item in inside.values() if isinstance(inside, abc.Mapping) else inside:
             yield from parts(item)
-
-
-def as_input(what: str, value: Any, chars: int) -> Json:
-    """JSON for a worker to validate. A model that was validated already must come through that unchanged."""
-    limits.check_size(what, value, chars)
-    try:
-        ready = _as_input(value)
-    except ValueError as error:
-        raise InvalidInput(f"The {what} cannot be sent: {error}. Pass plain data, as a model would.") from None
-    return limits.fitting_json(what, ready, chars, exact=True)
-
-
-def _as_input(value: Any) -> Json:
-    if isinstance(value, abc.Mapping):
-        return {_as_key(name): _as_input(item) for name, item in value.items()}
-    if isinstance(value, abc.Set):
-        return sorted(map(_as_input, value), key=str)
-    if isinstance(value, list | tuple | deque):
-        return [_as_input(item) for item in value]
-    if not is_record(value):
-        return to_json(value) if isinstance(value, SECRETS) else value
-    try:
-        adapter = _adapter(value.__class__)
-    except PydanticUserError:
-        return _as_input(members(value))
-    spellings: tuple[abc.Callable[[], Json], ...] = (
-        lambda: adapter.dump_python(value, mode="json", by_alias=True),
-        lambda: to_json(value),
-        lambda: adapter.dump_python(value, mode="json", by_alias=False, round_trip=True),
-    )
-    for spell in spellings:
-        try:
-            if same(value, adapter.validate_json(json.dumps(data := spell())), exactly=False):
-                return data
-        except ValueError:
-            continue
-    raise ValueError(f"validating this {type(value).__name__} a second time would change it")
 
 
 def dumped(value: Any) -> Json:

@@ -16,6 +16,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from remit.cases import Case
 from remit.client import Client
+from remit.client.connections import Connections
 from remit.core import ids
 from remit.drill.judging import Seen
 from remit.drill.orders import News, Orders
@@ -119,7 +120,7 @@ class _Caller:
 
     def __init__(self, db: Database, temporal: TemporalClient, team: str) -> None:
         self._db, self._temporal, self._team = db, temporal, team
-        self._client = Client(db, temporal)
+        self._client = Client(Connections(db, temporal))
         self.endings: list[str] = []
         self.failures: list[str] = []
         self.retries: list[str] = []

@@ -28,8 +28,8 @@ from remit.drill.orders import News, Orders
 from remit.errors import RemitError
 from remit.ledger.effects import Effect
 from remit.models import Endpoints
-from remit.testing.stack import _scripted
-from remit.worker import Plugin, mounted
+from remit.testing.stack import on_scripted_model
+from remit.worker import HarnessPlugin, mounted
 
 _WITHHELD = ("TEMPORAL_", "REMIT_WEBHOOK_", "REMIT_ENCRYPTION_", "OTEL_")
 _MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY")
@@ -93,11 +93,11 @@ async def _serve(line: _Line) -> None:
     async with AsyncExitStack() as held:
         workers = []
         for declared in load_teams(orders.app):
-            team = await mounted(with_agents(declared, _scripted) if orders.scripted else declared, held)
+            team = await mounted(with_agents(declared, on_scripted_model) if orders.scripted else declared, held)
             for write in Roster.of(team).writes.values():
                 if isinstance(write, Effect) and orders.settles_after is not None:
                     write.settles_after = min(write.settles_after, orders.settles_after)
-            workers.append(Worker(temporal, task_queue=team.task_queue, plugins=[Plugin._with(team, settings)]))
+            workers.append(Worker(temporal, task_queue=team.task_queue, plugins=[HarnessPlugin(team, settings)]))
         line.tell(News(kind="ready"))
         await asyncio.gather(*(worker.run() for worker in workers))
 

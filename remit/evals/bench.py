@@ -15,6 +15,8 @@ from remit.activities.runtime import Runtime
 from remit.agents.team import Team
 from remit.cases import Case
 from remit.client import Client, connect
+from remit.client.operator import connections_of
+from remit.client.work import request_as
 from remit.core import ids
 from remit.core.data import JsonObject, clip
 from remit.core.settings import Settings
@@ -29,7 +31,7 @@ from remit.protocol.results import Reply
 from remit.protocol.steps import Scope
 from remit.store import conversations, trials
 from remit.testing.stack import new_namespace
-from remit.worker import Plugin
+from remit.worker import HarnessPlugin
 
 _SETTLING_SECONDS = 30
 _MOST_OPERATIONS = 100_000
@@ -44,7 +46,7 @@ class Bench:
 
     async def run(self, case: Case, number: int, seconds: float) -> Trial:
         """What happened, not yet graded."""
-        team, db, run_id = self.rt.team.name, self.client._db, secrets.token_hex(8)
+        team, db, run_id = self.rt.team.name, connections_of(self.client).db, secrets.token_hex(8)
         name = ids.flow_run_name(case.flow, run_id) if case.flow else run_id
         # A direct request has no conversation, so it is lent one to name its ledger.
         scope = Scope(run_id=f"request:{team}", conversation_id=name, principal=case.principal)
@@ -59,7 +61,11 @@ class Bench:
                     replies.append(await self.client.send(team, name, text, principal=case.principal))
                 for position, asked in enumerate(case.requests):
                     request_id = f"{run_id}-{position}"
-                    outcomes.append(await self.client._request(team, asked.effect, asked.arguments, scope, request_id))
+                    outcomes.append(
+                        await request_as(
+                            connections_of(self.client), team, asked.effect, asked.arguments, scope, request_id
+                        )
+                    )
                 if case.flow:
                     replies.append(await self._flow(case, run_id, conversation))
         except TimeoutError:
@@ -92,7 +98,7 @@ class Bench:
                 self.rt.team.name, case.flow, case.input, id=run_id, principal=case.principal
             )
         except FlowFailed as error:
-            stored = await conversations.reply_to(self.client._db, conversation, "run")
+            stored = await conversations.reply_to(connections_of(self.client).db, conversation, "run")
             return Reply.model_validate(stored) if stored else Reply(status="failed", text=str(error))
         return Reply(status="answered", text=output if isinstance(output, str) else _as_text(output), output=output)
 
@@ -100,7 +106,7 @@ class Bench:
         """An agent may answer before a send has ended. Only a person can move what is waiting or in doubt."""
         until = time.monotonic() + _SETTLING_SECONDS
         while True:
-            found = await queries.listed(self.client._db, key_prefix=prefix, limit=_MOST_OPERATIONS)
+            found = await queries.listed(connections_of(self.client).db, key_prefix=prefix, limit=_MOST_OPERATIONS)
             stuck = [op for op in found if op.status in ("unknown", "awaiting_approval")]
             behind = {name for op in stuck for name in (op.key, op.decision_id) if name}
             moving = [op for op in found if op.status == "in_progress" and not behind & {op.key, op.id, op.decision_id}]
@@ -113,18 +119,23 @@ def _as_text(output: object) -> str:
     return json.dumps(output, ensure_ascii=False)
 
 
-class _Trialling(Plugin):
-    """Gives its worker screened endpoints, and says when that worker is ready."""
+class _Trialling(HarnessPlugin):
+    """Gives its worker screened endpoints and a ledger for each trial, and says when that worker is ready."""
 
-    endpoints: Screened
-    ready: asyncio.Future[Runtime]
+    def __init__(self, team: Team, settings: Settings, endpoints: Screened) -> None:
+        super().__init__(team, settings)
+        self._endpoints = endpoints
+        self.ready: asyncio.Future[Runtime] = asyncio.Future()
+
+    def _runtime(self, team: Team, settings: Settings) -> Runtime:
+        self._rt = Runtime(team, settings, separate_ledgers=True)
+        self._rt.endpoints = self._endpoints
+        return self._rt
 
     @asynccontextmanager
     async def _running(self, temporal: temporalio.client.Client) -> AsyncIterator[None]:
         async with super()._running(temporal):
-            rt = self._activities._rt
-            rt.endpoints = self.endpoints
-            self.ready.set_result(rt)
+            self.ready.set_result(self._rt)
             yield
 
 
@@ -145,9 +156,7 @@ async def open_bench(team: Team, settings: Settings, services: Services, *, live
         )
         ledgers = Ledgers()
         endpoints = Screened(own, ledgers)
-        plugin = _Trialling._with(with_stand_ins(team, ledgers, live=live), own, separate_ledgers=True)
-        assert isinstance(plugin, _Trialling)
-        plugin.endpoints, plugin.ready = endpoints, asyncio.Future()
+        plugin = _Trialling(with_stand_ins(team, ledgers, live=live), own, endpoints)
         await held.enter_async_context(Worker(temporal, task_queue=team.task_queue, plugins=[plugin]))
         rt = await plugin.ready
         # Loaded now, or the first trials' latency would include it.

@@ -20,7 +20,7 @@ from remit.evals.variants import idle_reviewer
 from remit.evals.worth import Stakes, compare
 from remit.local import Services
 from remit.testing.scripted import Script, ScriptedModel
-from remit.testing.stack import _scripted
+from remit.testing.stack import on_scripted_model
 from remit.worker import mounted
 
 MAX_TRIALS = 100
@@ -70,7 +70,7 @@ async def evaluate(
         if script is not None:
             model = await held.enter_async_context(ScriptedModel(script, keep_requests=False))
             settings = replace(settings, model="scripted", openai_base_url=model.base_url, openai_api_key="scripted")
-            variants = {name: with_agents(each, _scripted) for name, each in variants.items()}
+            variants = {name: with_agents(each, on_scripted_model) for name, each in variants.items()}
         variants = {name: await mounted(each, held) for name, each in variants.items()}
         chosen, notes = planning.plan(given, variants, settings)
         checks = {case.name: grading.load_check(case) for case in chosen if case.check}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from remit.agents.agent import Agent
+from remit.agents.agent import Agent, capabilities_of
 from remit.agents.flow import Flow
 from remit.agents.model import Model
 from remit.agents.rebuild import with_agents
@@ -44,7 +44,7 @@ def single_agent(team: Team, *, model: Model | str | None = None) -> Team:
 
 def _all_tools(agents: Sequence[Agent]) -> list[Capability | Toolbox]:
     tools: dict[Capability | Toolbox, Capability | Toolbox] = {}
-    writes = {held.name for agent in agents for held in agent._capabilities if not isinstance(held, Tool)}
+    writes = {held.name for agent in agents for held in capabilities_of(agent) if not isinstance(held, Tool)}
     for agent in agents:
         for held in agent.tools:
             taken = writes | {each.name for each in tools.values() if isinstance(each, Capability)}

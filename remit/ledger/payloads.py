@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from remit.core import limits, values
+from remit.core import crossing, limits, values
 from remit.core.data import Json, JsonObject, clip, well_formed_json
 from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
@@ -20,7 +20,7 @@ def validated(signature: Signature, given: Mapping[str, Any]) -> tuple[Arguments
     inputs, found = {}, {}
     for name, value in given.items():
         try:
-            inputs[name] = values.as_input(f'argument "{name}"', value, limits.FLOW_STEP_CHARS)
+            inputs[name] = crossing.as_input(f'argument "{name}"', value, limits.FLOW_STEP_CHARS)
         except InvalidInput:
             if name not in signature.names or not any(map(values.is_record, values.parts(value))):
                 raise

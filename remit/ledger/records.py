@@ -74,6 +74,18 @@ class Operation(Data):
         return status_of(self)
 
 
+def shown_state(op: Operation) -> str:
+    """For people: the state or, where that alone would mislead, what has become of the operation."""
+    since = {
+        "contradicted": op.contradicted,
+        "cancelled": op.cancelled,
+        "overruled": op.overruled,
+        "compensated": op.compensated,
+        "undoing": op.undoing,
+    }
+    return next((word for word, holds in since.items() if holds), op.state)
+
+
 class Escalation(Data):
     """Something that a person must look at."""
 
@@ -131,6 +143,13 @@ class Audit(Data):
     tickets: list[Operation]
     next_id: str | None = None
     """The operation that replaced this one."""
+
+
+def shown_events(audit: Audit) -> list[Event]:
+    """A cancellation has to pass through `started` and `failed`, which would read as a send. Its act says it better."""
+    if not audit.operation.cancelled:
+        return audit.events
+    return [event for event in audit.events if event.reason != audit.operation.reason]
 
 
 class Edit(Data):

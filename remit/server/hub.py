@@ -9,6 +9,7 @@ from urllib.parse import quote
 from fastapi import Depends, Request
 
 from remit.client import Client
+from remit.client.operator import connections_of
 from remit.core.settings import environment
 from remit.core.signature import check_name
 from remit.errors import NotFound, Unavailable
@@ -28,7 +29,7 @@ class Hub:
 
     def __init__(self, client: Client, *, temporal_ui: str | None, teams: Collection[str], rate_limit: int) -> None:
         self.client = client
-        self.db = client._db
+        self.db = connections_of(client).db
         self.feed = Feed(self.db)
         self.rates = Rates(rate_limit)
         self.strangers = Rates(_STRANGERS_PER_MINUTE)
@@ -36,7 +37,7 @@ class Hub:
         self.probes: dict[str, asyncio.Task[bool]] = {}
         self._teams = list(teams)
         self._worker_seen: dict[str, float] = {}
-        connected = client._connected
+        connected = connections_of(client).connected
         namespace = connected.namespace if connected else environment().get("TEMPORAL_NAMESPACE", "default")
         self._workflows = temporal_ui and f"{temporal_ui.rstrip('/')}/namespaces/{quote(namespace, safe='')}/workflows"
 
@@ -62,7 +63,7 @@ class Hub:
     async def _polled(self, team: str) -> bool:
         try:
             async with asyncio.timeout(_TEMPORAL_SECONDS):
-                return await has_worker(await self.client._temporal(), team)
+                return await has_worker(await connections_of(self.client).temporal(), team)
         except TimeoutError:
             raise Unavailable("Temporal does not answer, so nothing was started. Try again when it is back.") from None
 

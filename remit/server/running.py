@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import uvicorn
 
 from remit.client import Client
+from remit.client.operator import connections_of
 from remit.errors import InvalidInput, Unavailable
 from remit.postgres import schema
 from remit.server.app import create_app
@@ -65,7 +66,7 @@ async def serving(
     """
     if temporal_ui and urlsplit(temporal_ui).scheme not in ("http", "https"):
         raise InvalidInput("The address of Temporal UI must begin with http:// or https://.")
-    await schema.check(client._db)
+    await schema.check(connections_of(client).db)
     hub = Hub(client, temporal_ui=temporal_ui, teams=teams, rate_limit=rate_limit)
     config = uvicorn.Config(
         create_app(hub),

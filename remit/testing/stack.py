@@ -27,7 +27,7 @@ from remit.encryption import data_converter
 from remit.local import Services
 from remit.postgres.schema import scratch_database
 from remit.testing.scripted import Script, ScriptedModel
-from remit.worker import Plugin
+from remit.worker import HarnessPlugin, Plugin
 
 
 async def eventually(check: Callable[[], object], *, seconds: float = 60) -> Any:
@@ -74,7 +74,7 @@ class Stack:
         settings = Settings.load(self.env | {"REMIT_SHUTDOWN_SECONDS": "0", "REMIT_LOG_LEVEL": "warning"} | env)
         async with AsyncExitStack() as workers:
             for team in teams:
-                plugin = Plugin._with(with_agents(team, _scripted), settings)
+                plugin = HarnessPlugin(with_agents(team, on_scripted_model), settings)
                 await workers.enter_async_context(_running(self.temporal, team.task_queue, plugin))
             yield self.client
 
@@ -120,7 +120,7 @@ async def _running(temporal: temporalio.client.Client, task_queue: str, plugin: 
             running.result()
 
 
-def _scripted(agent: Agent) -> Agent:
+def on_scripted_model(agent: Agent) -> Agent:
     def local(model: Model) -> Model:
         fallbacks = [local(each) if isinstance(each, Model) else each for each in model.fallbacks]
         return replace(model, base_url=None, api_key=None, headers={}, fallbacks=fallbacks)

@@ -18,7 +18,7 @@ from remit.errors import InvalidInput
 from remit.protocol import activities
 from remit.protocol.steps import FlowEnding, FlowRun, Piece, Stop
 from remit.workflows.payloads import unsqueezed
-from remit.workflows.run import Run
+from remit.workflows.run import Run, progress_of, with_account
 from remit.workflows.scheduling import failure, perform, shielded
 from remit.workflows.values import of_this_run
 
@@ -51,13 +51,13 @@ class FlowWorkflow:
                 raise
             ending = FlowEnding(run=started, stop=_stop_for(error))
         if self._run:
-            ending = ending.model_copy(update={"tally": self._run._tally, "brakes": tuple(self._run._brakes.values())})
+            ending = with_account(ending, self._run)
         return pack(await shielded(perform(activities.END_FLOW, ending, local=True)))
 
     @workflow.query
     def progress(self) -> list[int]:
         """How many items of `run.each` have finished, and how many there are so far."""
-        return [self._run._children.finished, self._run._children.items] if self._run else [0, 0]
+        return progress_of(self._run) if self._run else [0, 0]
 
     async def _to_result(self, started: FlowRun) -> FlowEnding:
         opening = await perform(activities.OPEN_FLOW, started, local=True)
@@ -67,10 +67,8 @@ class FlowWorkflow:
             raise _NotDeployed(f'This worker\'s team has no flow "{scope.agent}". Deploy it again to finish the run.')
         for position in range(1, opening.pieces):
             text += unsqueezed((await perform(activities.READ_PIECE, Piece(scope=scope, position=position))).text)
-        params = self.team.params
-        if params is not None:
-            params = params.model_validate_json(unsqueezed(opening.params or "{}"), by_alias=False, by_name=True)
         values = of_this_run()
+        params = self.team.params and values.params(self.team.params, unsqueezed(opening.params or "{}"))
         self._run = Run(flow, scope, params, values)
         value = await flow.function(self._run, values.input(flow, json.loads(text)))
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
+from pydantic import PydanticUserError
 from temporalio import workflow
 
 from remit.agents.agent import Agent
@@ -24,7 +24,19 @@ from remit.ledger.outcomes import Outcome
 from remit.protocol import activities
 from remit.protocol.assignments import Assignment
 from remit.protocol.results import PanelReport, Report
-from remit.protocol.steps import AgentRun, Call, CallKind, CallResult, CallStep, Handover, Referral, Scope, Stop, Tally
+from remit.protocol.steps import (
+    AgentRun,
+    Call,
+    CallKind,
+    CallResult,
+    CallStep,
+    FlowEnding,
+    Handover,
+    Referral,
+    Scope,
+    Stop,
+    Tally,
+)
 from remit.workflows.items import Children, failed
 from remit.workflows.payloads import unsqueezed
 from remit.workflows.scheduling import perform, together
@@ -119,8 +131,8 @@ class Run:
         result = await self._use(tool, "tool", args, tool.timeout.total_seconds())
         if result.failed:
             raise Refused(f"{tool.name}: {(result.text or '').removeprefix('Error: ')}")
-        with suppress(ValidationError, PydanticUserError, InvalidInput):
-            return TypeAdapter(hint_of(tool.declared, "return")).validate_json(result.text or "")
+        with suppress(ValueError, PydanticUserError):
+            return self._values.typed(hint_of(tool.declared, "return"), result.text or "")
         return json.loads(result.text or "")
 
     async def effect(self, effect: Write, args: Mapping[str, object]) -> Outcome:
@@ -179,8 +191,8 @@ class Run:
         if agent.output is None or report.output is None:
             return report
         try:
-            return report.model_copy(update={"output": agent.output.model_validate_json(json.dumps(report.output))})
-        except ValidationError:
+            return report.model_copy(update={"output": self._values.typed(agent.output, json.dumps(report.output))})
+        except ValueError:
             return failed(agent.name, "Its output was recorded in a shape that its output model no longer accepts.")
 
     async def _use(
@@ -212,6 +224,14 @@ class Run:
             return _assignment(self._fitting("agent's input", input))
         except InvalidInput as error:
             return error
+
+
+def with_account(ending: FlowEnding, run: Run) -> FlowEnding:
+    return ending.model_copy(update={"tally": run._tally, "brakes": tuple(run._brakes.values())})
+
+
+def progress_of(run: Run) -> list[int]:
+    return [run._children.finished, run._children.items]
 
 
 def _assignment(given: Json) -> Assignment:

@@ -1,70 +1,68 @@
-import random
-from typing import Any
+"""A value reaches a flow as it was validated, and is not converted again on the way."""
+
+from typing import Annotated
 
 import pytest
-from pydantic import BaseModel
-from temporalio.worker import Replayer
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
-from remit import Plugin, Run, Team, flow, tool
-from remit.core import ids
-from remit.core.data import DEPTH
+from remit import Run, Team, effect, flow, tool
 from remit.errors import FlowFailed, InvalidInput
 from remit.testing import report
-from remit.workflows import flow as flow_workflow
-from remit.workflows import values
-from tests.core.test_sizes import nest
-from tests.teams import agent, histories
-
-reader = agent("reader")
+from tests.teams import agent
 
 
-class Params(BaseModel):
-    policy: str
+class Claim(BaseModel):
+    amount: Annotated[int, AfterValidator(lambda dollars: dollars * 100)]
+    iban: SecretStr = SecretStr("none")
+    fee: int = Field(0, exclude=True)
+
+
+def seen(claim):
+    return [claim.amount, claim.iban.get_secret_value(), claim.fee]
 
 
 @tool
-def echo(text: str) -> str:
-    return text
+def claim_on_file() -> Claim:
+    """Look up the claim."""
+    return Claim(amount=2, iban="DE02", fee=2)
 
 
-async def test_limits_count_characters_even_where_each_takes_four_bytes(stack):
-    @flow(uses=[echo, reader])
-    async def mirror(run: Run, texts: list[str]):
-        (over,) = await run.each(reader, [texts[0] + texts[1]])
-        return [await run.tool(echo, {"text": texts[0]}), texts[1], run.params.policy, over.status]
-
-    seeded = random.Random(1)
-    first, second = ("".join(chr(seeded.randrange(0x20000, 0x2A000)) for _ in range(399_000)) for _ in range(2))
-    async with stack.serve(Team(name="t", flows=[mirror], params=Params(policy="я" * 399_000))) as client:
-        same = await client.run("t", "mirror", [first, second]) == [first, second, "я" * 399_000, "failed"]
-    assert same
+@effect(key="pay:{claim.amount}")
+async def pay(claim: Claim):
+    return claim.amount
 
 
-async def test_a_run_that_began_when_escapes_counted_replays_with_the_same_steps(stack, monkeypatch):
-    @flow(uses=[reader])
-    async def read(run: Run, letters: int):
-        return (await run.agent(reader, "я" * letters)).status
-
-    readers = Team(name="t", flows=[read])
-    async with stack.serve(readers, script=lambda request: report("Read.")) as client:
-        with monkeypatch.context() as patch:
-            patch.setattr(flow_workflow, "of_this_run", values._FirstRelease)
-            assert await client.run("t", "read", 81_000, id="old") == "failed"
-        assert await client.run("t", "read", 81_000, id="new") == "done"
-    for run_id in ("old", "new"):
-        (history, *_) = await histories(stack, ids.conversation_key("t", ids.flow_run_name("read", run_id)))
-        await Replayer(workflows=[], plugins=[Plugin(readers)]).replay_workflow(history)
+reader = agent("reader", output=Claim)
 
 
-async def test_a_deep_value_arrives_whole_or_is_refused(stack):
-    @flow()
-    async def wrap(run: Run, given: Any):
-        return given if isinstance(given, list) else nest(given)
+@flow(uses=[reader, claim_on_file])
+async def gather(run: Run, claim: Claim) -> list:
+    """Meet a claim in every way that a flow can."""
+    return [*map(seen, (claim, await run.tool(claim_on_file), (await run.agent(reader, "Read.")).output, run.params))]
 
-    async with stack.serve(Team(name="t", flows=[wrap])) as client:
-        assert await client.run("t", "wrap", nest(DEPTH)) == nest(DEPTH)
-        with pytest.raises(FlowFailed, match="result must not nest"):
-            await client.run("t", "wrap", 5_000)
-        for given, words in ((nest(DEPTH + 1), "levels deep"), ([b"\xff"], "binary data")):
-            with pytest.raises(InvalidInput, match=words):
-                await client.run("t", "wrap", given)
+
+@flow(uses=[pay])
+async def pass_on(run: Run, claim: Claim) -> str:
+    """Hand a validated claim to an effect."""
+    return (await run.effect(pay, {"claim": claim})).status
+
+
+team = Team(name="shop", flows=[gather, pass_on], params=Claim(amount=4, iban="DE04", fee=4))
+
+
+async def test_input_results_outputs_and_params_are_each_validated_once(stack):
+    def script(request):
+        return report("Read.", output={"amount": 3, "iban": "DE03", "fee": 3})
+
+    async with stack.serve(team, script=script) as client:
+        found = await client.run("shop", "gather", {"amount": 1, "iban": "DE01", "fee": 1})
+    assert found == [[n * 100, f"DE0{n}", n] for n in (1, 2, 3, 4)]
+
+
+async def test_a_model_that_validation_would_change_again_is_refused_and_not_sent(stack):
+    async with stack.serve(team) as client:
+        with pytest.raises(InvalidInput, match="second time"):
+            await client.run("shop", "gather", Claim(amount=1))
+        with pytest.raises(FlowFailed, match="second time"):
+            await client.run("shop", "pass_on", {"amount": 1})
+        assert await client.operations() == []

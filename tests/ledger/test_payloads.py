@@ -33,7 +33,7 @@ from pydantic import (
 from typing_extensions import TypedDict
 
 from remit import Approval, Cap, Context, decision, effect
-from remit.core import values
+from remit.core import crossing, values
 from remit.errors import InvalidInput
 from remit.ledger import payloads
 from remit.ledger.catalog import Catalog
@@ -409,6 +409,6 @@ def test_a_payload_of_the_first_release_is_not_converted_again_and_its_masks_are
 
 
 def test_a_model_that_would_change_on_its_way_to_the_worker_is_refused_and_a_secret_is_not_masked():
-    assert values.as_input("arguments", {"to": Account(iban="DE89")}, 999)["to"]["iban"] == "DE89"
+    assert crossing.as_input("arguments", {"to": Account(iban="DE89")}, 999)["to"]["iban"] == "DE89"
     with pytest.raises(InvalidInput, match="second time"):
-        values.as_input("arguments", {"tree": Tree(amount=1)}, 999)
+        crossing.as_input("arguments", {"tree": Tree(amount=1)}, 999)

@@ -3,12 +3,13 @@ import asyncio
 import pytest
 from temporalio.worker import Worker
 
-from remit import Plugin, migrate
+from remit import migrate
 from remit.core.settings import Settings
 from remit.errors import Conflict, Unavailable
 from remit.postgres import schema
 from remit.postgres.database import Database
 from remit.testing import eventually
+from remit.worker import HarnessPlugin
 from tests.teams import team
 
 NAMES = [name for _, name, _ in schema.migrations()]
@@ -79,6 +80,6 @@ async def test_a_newer_schema_is_refused_by_migrate_and_by_a_worker(stack):
     await stack.client._db.execute("insert into remit.migrations values (999)")
     with pytest.raises(Conflict, match="version 999, newer than this Remit knows"):
         await migrate(stack.database_url)
-    plugin = Plugin._with(team(), Settings.load(stack.env))
+    plugin = HarnessPlugin(team(), Settings.load(stack.env))
     with pytest.raises(Conflict, match="version 999, newer than this Remit knows"):
         await Worker(stack.temporal, task_queue="remit.support", plugins=[plugin]).run()

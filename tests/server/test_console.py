@@ -286,3 +286,18 @@ async def test_hostile_text_is_text_on_every_page_and_fits_a_phone(site, visit):
         assert HOSTILE[:28] in await page.locator("body").inner_text(), path
         assert await page.locator("#planted, img[onerror]").count() == 0, path
         assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path
+
+
+async def test_a_cancelled_operation_does_not_read_as_a_failed_send(site, visit):
+    await site.client.pause(by="ops", reason="An incident.")
+    try:
+        op = await site.requested()
+        await site.client.approve(op.id, by="ann", payload_hash=op.payload_hash)
+        page = await visit(f"/operations/{op.id}")
+        await site.client.cancel_operation(op.id, by="ops", reason="Not owed.")
+    finally:
+        await site.client.resume(by="ops", reason="It is over.")
+    await shows(card_of(page, op), "Cancelled")
+    await page.reload()
+    await shows(card_of(page, op), "Cancelled")
+    assert not {"Sending", "Failed"} & set((await page.locator("main").inner_text()).split())

@@ -7,6 +7,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from remit.client.operator import connections_of
 from remit.core.data import Data
 from remit.ledger.store import queries
 from remit.server.hub import Shared
@@ -35,7 +36,7 @@ async def health(hub: Shared, response: Response) -> Health:
     """200 while Postgres answers, since approvals need nothing else. Never takes much over two seconds."""
 
     async def temporal() -> None:
-        await (await hub.client._temporal()).service_client.check_health(timeout=_PATIENCE)
+        await (await connections_of(hub.client).temporal()).service_client.check_health(timeout=_PATIENCE)
 
     # A probe that hangs is left running and shared: cancelling a query can itself wait on the server.
     for name, probe in (("postgres", lambda: queries.paused(hub.db)), ("temporal", temporal)):

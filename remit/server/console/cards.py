@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from remit.core.data import Json
-from remit.ledger.records import Audit, Gate, Operation
+from remit.ledger.records import Audit, Gate, Operation, shown_events
 from remit.ledger.store import feed, queries
 from remit.ledger.store.feed import FeedEvent
 from remit.postgres.database import Sql
@@ -55,7 +55,7 @@ class Card:
     @property
     def trail(self) -> list[Entry]:
         audit = self.audit
-        entries = [Entry(e.at, "event", e.type, e.actor, e.reason) for e in audit.events]
+        entries = [Entry(e.at, "event", e.type, e.actor, e.reason) for e in shown_events(audit)]
         entries += [Entry(a.at, "act", a.act, a.by, a.reason) for a in audit.acts]
         entries += [
             Entry(a.ended_at or a.started_at, "attempt", a.outcome or "", str(a.number), a.reason, a.result)

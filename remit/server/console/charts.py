@@ -2,9 +2,9 @@
 
 from markupsafe import Markup
 
+from remit.core.formatting import money
 from remit.reports import CostSheet
 from remit.reports.charts import bar_chart, line_chart
-from remit.server.console.rendering import usd
 
 _BARS = 12
 _LINES = 6
@@ -18,7 +18,7 @@ def charts_of(sheet: CostSheet) -> dict[str, Markup]:
     top = list(agents.items())[:_BARS]
     if sheet.totals.priced_usd:
         spent = "Cost by agent"
-        bars = bar_chart([(name, agent.usd) for name, agent in top], title=spent, show=usd, none=usd(None))
+        bars = bar_chart([(name, agent.usd) for name, agent in top], title=spent, show=money, none=money(None))
     else:
         spent = "Tokens by agent"
         bars = bar_chart([(name, agent.input_tokens + agent.output_tokens) for name, agent in top], title=spent)

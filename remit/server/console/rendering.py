@@ -13,9 +13,8 @@ from markupsafe import Markup
 
 from remit.core.data import Json, clip, jsonable
 from remit.core.formatting import duration, money
+from remit.ledger.records import shown_state
 from remit.server import problems
-
-usd = money
 
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -29,7 +28,11 @@ STATES = {
     "unknown": "Outcome unknown",
     "reconciled_success": "Confirmed done",
     "reconciled_failure": "Confirmed not done",
+    "cancelled": "Cancelled",
+    "compensated": "Undone",
 }
+"""The labels that are also filters."""
+LABELS = STATES | {"undoing": "Being undone", "overruled": "Overruled", "contradicted": "Contradicted"}
 
 
 def _escaped(character: str) -> str:
@@ -67,11 +70,11 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.globals.update(STATES=STATES, address=_address)
+_templates.globals.update(STATES=STATES, LABELS=LABELS, shown_state=shown_state, address=_address)
 _templates.filters.update(
     exact=exact,
     moment=_moment,
-    usd=usd,
+    usd=money,
     duration=duration,
     clip=clip,
     number=lambda value: f"{value:,.0f}",

@@ -7,6 +7,8 @@ const LABELS = JSON.parse(document.body.dataset.states);
 const VERDICTS = { approved: "Approved", rejected: "Rejected", reconciled_success: "Settled", reconciled_failure: "Settled" };
 const reducer = new Reducer();
 const verdicts = new Map();
+// What has become of a settled operation, such as being undone. No event says so: it comes with the page.
+const since = new Map();
 
 const shown = (id) => document.querySelectorAll(`[data-operation="${CSS.escape(id)}"]`);
 
@@ -25,8 +27,8 @@ function paint(root) {
   const trusted = view === state;
   root.dataset.view = view;
   for (const badge of root.querySelectorAll("[data-badge]")) {
-    badge.dataset.tone = conflicted ? "clash" : view;
-    badge.textContent = conflicted ? "Conflicting records" : gap ? `Waiting for event ${gap}` : LABELS[state];
+    badge.dataset.tone = conflicted ? "clash" : (trusted && since.get(id)) || view;
+    badge.textContent = conflicted ? "Conflicting records" : gap ? `Waiting for event ${gap}` : LABELS[since.get(id) ?? state];
   }
   for (const part of root.querySelectorAll("[data-when]")) {
     part.hidden = !part.dataset.when.split(" ").some((wanted) => wanted === view || (wanted === "trusted" && trusted));
@@ -34,13 +36,17 @@ function paint(root) {
   const line = root.querySelector("[data-decided]");
   const verdict = verdicts.get(id);
   if (!line) return;
-  line.hidden = !verdict || !trusted || state === "unknown";
+  line.hidden = !verdict || !trusted || state === "unknown" || since.has(id);
   if (verdict) line.textContent = visible(`${VERDICTS[verdict.type]} by ${verdict.actor}. ${verdict.reason ?? ""}`);
 }
 
 /** Take the events that the server wrote into a page: this one, or a newer copy of it. */
 export function absorb(page) {
-  for (const root of page.querySelectorAll("[data-events]")) JSON.parse(root.dataset.events).forEach(apply);
+  for (const root of page.querySelectorAll("[data-events]")) {
+    JSON.parse(root.dataset.events).forEach(apply);
+    if (root.dataset.since) since.set(root.dataset.operation, root.dataset.since);
+    else since.delete(root.dataset.operation);
+  }
 }
 
 export const paintAll = () => document.querySelectorAll("[data-operation]").forEach(paint);
