@@ -5,8 +5,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urlsplit
 
+from remit.core.redaction import redact, secrets_of
 from remit.core.urls import is_http
 from remit.errors import InvalidInput
 
@@ -59,10 +60,5 @@ class Endpoint:
 
     def scrubbed(self, text: str) -> str:
         """Servers quote a credential when they reject it."""
-        parts = urlsplit(self.url or "")
-        values = [*self.env.values(), *self.headers.values(), *(value for _, value in parse_qsl(parts.query))]
-        values += [value.split()[-1] for value in self.headers.values()]
-        values += [self.url or "", parts.path, unquote(parts.password or parts.username or "")]
-        for secret in sorted((value for value in values if len(value) > 5), key=len, reverse=True):
-            text = text.replace(secret, "***")
-        return text
+        from_env = (value for value in self.env.values() if len(value) > 5)
+        return redact(text, [*secrets_of(self.url or "", self.headers), *from_env])

@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 from importlib.resources import files
 from typing import Any
 
-import asyncpg
 from pydantic import BaseModel, Field, PrivateAttr
 
 from remit import Refused
+from remit.postgres.database import Database
 
 
 class Line(BaseModel):
@@ -39,7 +39,7 @@ class Shop(BaseModel):
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Any]:
         async with self._connections:
-            connection = await asyncpg.connect(self.database_url or os.environ["DATABASE_URL"], timeout=10)
+            connection = await Database(self.database_url or os.environ["DATABASE_URL"]).server.connect()
             try:
                 if not await connection.fetchval("select to_regclass('shop.orders') is not null"):
                     await connection.execute((files(__package__) / "schema.sql").read_text())

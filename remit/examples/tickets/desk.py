@@ -7,10 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-import asyncpg
-
 from remit import Approval, Context, Delivery, Refused, effect, tool
 from remit.files import read_text
+from remit.postgres.database import Database
 
 _TABLES = """
 select pg_advisory_xact_lock(hashtext('helpdesk'));
@@ -34,7 +33,7 @@ _FOR_GOOD = timedelta(days=3650)
 
 
 async def query(sql: str, *arguments: object, database_url: str | None = None) -> list[dict[str, Any]]:
-    connection = await asyncpg.connect(database_url or os.environ["DATABASE_URL"], timeout=10)
+    connection = await Database(database_url or os.environ["DATABASE_URL"]).server.connect()
     try:
         if not await connection.fetchval("select to_regclass('helpdesk.sent') is not null"):
             await connection.execute(_TABLES)
