@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import PydanticUserError
 
-from remit.core import limits, values
+from remit.core import limits, structure, values
 from remit.core.data import Json
 from remit.errors import InvalidInput
 
@@ -51,10 +51,10 @@ def recovered(hint: Any, data: Json) -> Any:
     try:
         value = _validated(hint, data)
     except ValueError:
-        return values.from_json(hint, data)
+        return structure.from_json(hint, data)
     with suppress(ValueError):
         if not (values.holds(values.dumped(value), data) or _spelled(hint, value, _validated)):
-            return values.from_json(hint, data)
+            return structure.from_json(hint, data)
     return value
 
 
@@ -68,10 +68,13 @@ def _spelled(hint: Any, value: Any, read: abc.Callable[[Any, Json], Any]) -> tup
     spellings: tuple[abc.Callable[[], Json], ...] = (
         lambda: adapter.dump_python(value, mode="json", by_alias=True, warnings=False),
         lambda: values.to_json(value),
+        lambda: values.to_json(value, "input"),
         lambda: adapter.dump_python(value, mode="json", by_alias=False, round_trip=True, warnings=False),
+        lambda: adapter.dump_python(value, mode="json", by_alias=True, exclude_unset=True, warnings=False),
     )
     for spell in spellings:
         with suppress(ValueError):
-            if values.same(value, read(hint, data := spell()), exactly=False):
+            back = read(hint, data := spell())
+            if values.same(value, back, exactly=False):
                 return (data,)
     return None

@@ -1,18 +1,14 @@
 """The one form in which equal values are equal JSON, in any process. Keys, sameness and hashes all use it."""
 
-import dataclasses
-import functools
 import json
 import unicodedata
 from collections import abc, deque
-from contextlib import suppress
-from datetime import UTC, date, datetime, time
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-from pydantic import BaseModel, RootModel
-from pydantic_core import PydanticUndefined
+from pydantic import RootModel
 
 from remit.core import values
 from remit.core.data import Json, digest
@@ -27,7 +23,7 @@ def tidy(text: str) -> str:
 
 def in_utc(value: Any) -> Any:
     """An instant or a time of day in UTC. Anything else as it is."""
-    if isinstance(value, datetime) and value.utcoffset() is not None:
+    if isinstance(value, datetime) and value.utcoffset() is not None and MINYEAR < value.year < MAXYEAR:
         return value.astimezone(UTC)
     if isinstance(value, time) and value.utcoffset() is not None:
         return datetime.combine(date(2000, 1, 2), value).astimezone(UTC).timetz()
@@ -40,7 +36,7 @@ def is_number(value: object) -> bool:
 
 def numeral(value: int | float | Decimal) -> str:
     """10, 10.0 and Decimal("1E+1") are all "10". Decimal.normalize would round to 28 digits."""
-    number = Decimal(repr(value)) if isinstance(value, float) else Decimal(value)
+    number = Decimal(repr(float(value))) if isinstance(value, float) else Decimal(value)
     sign, digits, exponent = number.as_tuple()
     if not isinstance(exponent, int) or not number:
         return str(number) if number else "0"
@@ -50,7 +46,7 @@ def numeral(value: int | float | Decimal) -> str:
 
 
 def canonical(value: Any, *, secrets: bool = True) -> Json:
-    """A secret counts by its hash or, without `secrets`, not at all. A nested field at its default is left out."""
+    """A secret counts by its hash or, without `secrets`, not at all."""
     if isinstance(value, Enum):
         return canonical(value.value)
     if isinstance(value, str):
@@ -62,7 +58,7 @@ def canonical(value: Any, *, secrets: bool = True) -> Json:
     if isinstance(value, RootModel):
         return canonical(value.root, secrets=secrets)
     if values.is_record(value):
-        value = _beyond_defaults(value)
+        value = values.members(value)
     if isinstance(value, abc.Mapping):
         return {_name(name): canonical(item, secrets=secrets) for name, item in value.items()}
     if isinstance(value, abc.Set):
@@ -71,13 +67,7 @@ def canonical(value: Any, *, secrets: bool = True) -> Json:
         )
     if isinstance(value, list | tuple | deque):
         return [canonical(item, secrets=secrets) for item in value]
-    try:
-        written = values.to_json(in_utc(value))
-    except ValueError:
-        # A validator may make what JSON cannot carry.
-        if not isinstance(value, bytes) and not hasattr(value, "__dict__"):
-            raise
-        return [value.hex()] if isinstance(value, bytes) else canonical(vars(value), secrets=secrets)
+    written = values.to_json(in_utc(value), "exact" if secrets else "shown")
     return tidy(written) if isinstance(written, str) else written
 
 
@@ -94,26 +84,3 @@ def _text(form: Json) -> str:
 def _name(name: object) -> str:
     """Text is not tidied here, or two keys of one mapping could fall together."""
     return name if type(name) is str else _text(canonical(name))
-
-
-def _beyond_defaults(record: Any) -> dict[str, Any]:
-    """So that a deploy which adds a field with a default changes no key."""
-    defaults, names = _defaults(record.__class__), values.json_names(record.__class__)
-    return {
-        spelled: item
-        for spelled, item in values.members(record).items()
-        if names.get(spelled) not in defaults or defaults[names[spelled]] != digest(canonical(item))
-    }
-
-
-@functools.cache
-def _defaults(kind: Any) -> dict[str, str]:
-    """The hash of each fixed default. Any factory but an empty container's may give something new each time."""
-    fields = kind.model_fields if issubclass(kind, BaseModel) else {f.name: f for f in dataclasses.fields(kind)}
-    found = {}
-    for name, field in fields.items():
-        default = field.default_factory() if field.default_factory in (list, dict, set, tuple) else field.default
-        if default is not PydanticUndefined and default is not dataclasses.MISSING:
-            with suppress(ValueError):
-                found[name] = digest(canonical(default))
-    return found

@@ -1,8 +1,11 @@
 """What an effect's code returned or raised, as done, certainly not done, or doubt. The unrecognised is doubt."""
 
+import asyncio
 import inspect
 from concurrent.futures import Future
 from datetime import timedelta
+from itertools import islice
+from typing import Any
 
 from remit.core.converting import Conversion
 from remit.core.data import Json, clip, well_formed
@@ -32,12 +35,30 @@ def returned(value: object) -> AttemptResult:
         return AttemptResult("undecided", reason=_said(value.reason))
     if isinstance(value, DidNotHappen):
         return AttemptResult("refused", reason="The effect said that it did not happen.")
-    if inspect.isgenerator(value) or inspect.isasyncgen(value) or isinstance(value, Future | map | filter):
-        kind = type(value).__name__
+    if kind := _unstarted(value.result if isinstance(value, Happened) else value):
         return AttemptResult("undecided", reason=f"The effect returned a {kind}, whose work may not have been done.")
     if (code := _http_status(value)) and not 200 <= code < 300:
         return AttemptResult("undecided", reason=f"The effect returned an HTTP response with the status {code}.")
     return AttemptResult("succeeded", result=_result(value.result if isinstance(value, Happened) else value))
+
+
+def _unstarted(value: object, depth: int = 3) -> str | None:
+    """The kind of any work that was returned and not done, such as `[send(a), send(b)]` with no `await`."""
+    lazy = inspect.isgenerator(value) or inspect.isasyncgen(value) or inspect.iscoroutine(value)
+    if (
+        lazy
+        or isinstance(value, map | filter)
+        or (isinstance(value, Future | asyncio.Future) and not _ended_well(value))
+    ):
+        return type(value).__name__
+    if depth and isinstance(value, dict | list | tuple | set):
+        inside = islice(value.values() if isinstance(value, dict) else value, 100)
+        return next(filter(None, (_unstarted(each, depth - 1) for each in inside)), None)
+    return None
+
+
+def _ended_well(future: Future[Any] | asyncio.Future[Any]) -> bool:
+    return future.done() and not future.cancelled() and future.exception() is None
 
 
 def _result(value: object) -> Json:

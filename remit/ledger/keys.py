@@ -1,6 +1,5 @@
 """Business keys: equal for the same business fact however it is spelled, and different otherwise."""
 
-import copy
 import inspect
 import json
 import unicodedata
@@ -52,7 +51,7 @@ class Spelling:
         if type(value) is Decimal:
             return Decimal(numeral(value))
         if type(value) is float and value.is_integer():
-            return int(numeral(value))
+            return _WholeFloat(value)
         return _SortedSet(value) if isinstance(value, set | frozenset) else value
 
     def text(self, made: str, arguments: Arguments) -> str:
@@ -62,6 +61,13 @@ class Spelling:
                 made = made.replace(value.isoformat(), in_utc(value).isoformat())
                 made = made.replace(str(value), str(in_utc(value)))
         return tidy(made)
+
+
+class _WholeFloat(float):
+    """Written like the int that it equals."""
+
+    def __repr__(self) -> str:
+        return numeral(self)
 
 
 class _SortedSet(frozenset[Any]):
@@ -119,7 +125,7 @@ class Key:
         return key
 
     def _from_function(self, rule: Callable[..., Any], arguments: Arguments, spelling: Spelling) -> str:
-        given = {name: spelling.argument(value) for name, value in copy.deepcopy(vars(arguments)).items()}
+        given = {name: spelling.argument(value) for name, value in values.copied(vars(arguments)).items()}
         made = rule(Arguments(**given)) if self._by_name is None else rule(**{n: given[n] for n in self._by_name})
         if isinstance(made, tuple | list):
             return ":".join(_escaped(spelling.part(part), f"part {n}", ":") for n, part in enumerate(made, 1))

@@ -1,11 +1,11 @@
 """Arguments into a payload and back, so that the effect's code gets exactly what the gate saw."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from remit.core import crossing, limits, values
+from remit.core import crossing, limits, structure, values
 from remit.core.data import Json, JsonObject, clip, well_formed_json
 from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
@@ -13,6 +13,12 @@ from remit.errors import InvalidInput
 
 class Unreadable(InvalidInput):
     """A recorded payload does not fit the effect's code as it is now."""
+
+
+def parsed(signature: Signature, given: Mapping[str, Json]) -> Arguments:
+    """The one validation. An `Iterable` is validated as it is read, and can be read once, so it becomes a list."""
+    found = vars(signature.parse(given))
+    return Arguments(**{name: list(v) if isinstance(v, Iterator) else v for name, v in found.items()})
 
 
 def validated(signature: Signature, given: Mapping[str, Any]) -> tuple[Arguments, JsonObject]:
@@ -26,7 +32,10 @@ def validated(signature: Signature, given: Mapping[str, Any]) -> tuple[Arguments
                 raise
             found[name] = value
     if not found:
-        return signature.parse(inputs), inputs
+        arguments = parsed(signature, inputs)
+        for name in given.keys() & vars(arguments).keys():
+            _check_classes(signature, name, given[name], arguments[name])
+        return arguments, inputs
     found |= {name: signature.parse_one(name, data) for name, data in inputs.items()}
     try:
         return Arguments(**{n: found[n] if n in found else signature.default(n) for n in signature.names}), inputs
@@ -39,7 +48,7 @@ class Sealed:
     payload: JsonObject
     """What people are shown: every value, with secrets masked."""
     sources: JsonObject
-    """For each argument that the payload cannot give back: its unmasked `value`, and the `input` that makes it."""
+    """For each argument that the payload cannot give back: its exact `value` and, if need be, the `input` for it."""
     arguments: Arguments
     """Read back from those two. The key, the caps and the gate are given this."""
 
@@ -58,19 +67,23 @@ def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, J
     if _is_masked(value):
         raise InvalidInput(f'"{name}" has only the mask of a secret. Give the secret in full.')
     try:
-        shown, whole = (well_formed_json(values.to_json(value, reveal=reveal)) for reveal in (False, True))
+        shown, exact = (well_formed_json(values.to_json(value, form)) for form in ("shown", "exact"))
     except ValueError as error:
-        if name not in given:
-            raise InvalidInput(f'"{name}" cannot be recorded: {error}. Give it a type that JSON can carry.') from None
-        shown, ways = given[name], [{"input": given[name]}]
-    else:
-        ways = [{} if shown == whole else {"value": whole}]
-        ways += [{"value": whole, "input": data} for data in (given.get(name, whole), whole)]
+        raise InvalidInput(f'"{name}" cannot be recorded: {error}. Give it a type that JSON can carry.') from None
+    ways: list[JsonObject] = [{} if shown == exact else {"value": exact}]
+    if name in given:
+        ways.append({"value": exact, "input": given[name]})
+    with suppress(ValueError):
+        ways.append({"value": exact, "input": values.to_json(value, "input")})
     for exactly in (True, False):
         for source in ways:
             with suppress(ValueError):
                 if values.same(value, back := _read_one(signature, name, shown, source), exactly=exactly):
                     return shown, source, back
+    with suppress(ValueError, KeyError):
+        # A default is often written loosely, as in `fee: Decimal = "0.00"`. Everyone gets it as its declared type.
+        if name not in given and values.same(value, signature.default(name)):
+            return shown, ways[0], _read_one(signature, name, shown, ways[0])
     raise InvalidInput(
         f'"{name}" cannot be recorded so that it reads back the same, and nothing was done. '
         "Make its annotation name the type that its validators or prepare return."
@@ -80,12 +93,12 @@ def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, J
 def _read_one(signature: Signature, name: str, shown: Json, source: JsonObject) -> Any:
     if "input" in source:
         value = signature.parse_one(name, source["input"])
-        if "value" in source and not values.holds(values.to_json(value), source["value"]):
+        if not values.holds(well_formed_json(values.to_json(value, "exact")), source["value"]):
             raise ValueError("its validators no longer give the recorded value")
         return value
     if name not in signature.hints:
         return signature.parse_one(name, shown)
-    return values.from_json(signature.hints[name], source.get("value", shown))
+    return structure.from_json(signature.hints[name], source.get("value", shown))
 
 
 def read(signature: Signature, payload: JsonObject, sources: JsonObject | None) -> Arguments:
@@ -143,36 +156,51 @@ def replaced(signature: Signature, arguments: Arguments, changes: Mapping[str, A
     """
     found = vars(arguments).copy()
     for name, value in changes.items():
-        if name in found and values.same(found[name], value):
-            continue
-        try:
-            data = values.to_json(value)
-        except ValueError as error:
-            raise InvalidInput(f'The new value of "{name}" cannot be recorded: {error}.') from None
-        if name not in found or _survives(signature, name, found[name]):
-            checked = signature.parse_one(name, data)
-            if _survives(signature, name, checked):
-                found[name] = checked
-                continue
-        if strictly:
-            raise InvalidInput(
-                f'"{name}" has a validator that converts it, so a new value could be read in two ways. '
-                "Cancel the operation, and ask for it again with the right value."
-            )
-        found[name] = _unvalidated(signature, name, value, data)
+        if name not in found or not values.same(found[name], value):
+            found[name] = _replacement(signature, name, value, found.get(name), strictly=strictly)
     return Arguments(**found)
 
 
-def _unvalidated(signature: Signature, name: str, value: Any, data: Json) -> Any:
+def _replacement(signature: Signature, name: str, value: Any, before: Any, *, strictly: bool) -> Any:
     try:
-        return values.from_json(signature.hints.get(name, Any), data)
-    except ValueError:
-        return value
+        # Plain data may be in the payload's terms, whose names are not always those that a validator takes.
+        typed = value
+        if not any(map(values.is_record, values.parts(value))):
+            with suppress(ValueError):
+                typed = structure.from_json(signature.hints.get(name, Any), values.to_json(value))
+        data = values.to_json(typed, "input")
+    except ValueError as error:
+        raise InvalidInput(f'The new value of "{name}" cannot be recorded: {error}.') from None
+    checked = signature.parse_one(name, data)
+    _check_classes(signature, name, value, checked)
+    if values.same(typed, checked, exactly=False):
+        return typed if values.same(typed, checked) else checked
+    if _survives(signature, name, checked) and _survives(signature, name, before):
+        return checked
+    if strictly:
+        raise InvalidInput(
+            f'"{name}" has a validator that converts it, so a new value could be read in two ways. '
+            "Cancel the operation, and ask for it again with the right value."
+        )
+    return typed
 
 
 def _survives(signature: Signature, name: str, value: Any) -> bool:
     """Whether validating this value again leaves it as it is. None stands for a default, which nothing validated."""
     try:
-        return value is None or values.same(value, signature.parse_one(name, values.to_json(value)), exactly=False)
+        again = value if value is None else signature.parse_one(name, values.to_json(value, "input"))
     except ValueError:
         return False
+    return values.same(value, again, exactly=False)
+
+
+def _check_classes(signature: Signature, name: str, given: Any, read: Any) -> None:
+    """Two members of a union with the same fields are one JSON, which would be approved and sent as the first."""
+    asked, got = (
+        {type(part).__name__ for part in values.parts(each) if values.is_record(part)} for each in (given, read)
+    )
+    for lost in (asked - got) & signature.schema.get("$defs", {}).keys():
+        raise InvalidInput(
+            f'"{name}" holds a {lost}, which JSON cannot tell from another type that is allowed there. '
+            "Give each a field that names it, such as kind: Literal[...]."
+        )

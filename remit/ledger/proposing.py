@@ -3,12 +3,11 @@
 This runs users' code, and raises whatever that raises. It records nothing.
 """
 
-import copy
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
-from remit.core import limits
+from remit.core import limits, values
 from remit.core.context import Context
 from remit.core.data import Json, JsonObject, clip, digest
 from remit.core.signature import Arguments, takes_first
@@ -36,7 +35,7 @@ class Proposer:
     """The ledger has records of release 0.1.0."""
 
     async def request(self, write: Write, given: JsonObject) -> Proposal:
-        arguments = write.signature.parse(given)
+        arguments = payloads.parsed(write.signature, given)
         return await self._propose(write, arguments, given, arguments if self.upgraded else None)
 
     async def edit(self, write: Write, old: OperationRow, payload: JsonObject) -> Proposal:
@@ -46,13 +45,39 @@ class Proposer:
         recorded = payloads.read(write.signature, old.payload, old.sources)
         arguments = payloads.replaced(write.signature, recorded, changes, strictly=True)
         given = {name: source["input"] for name, source in kept.items() if "input" in source}
-        return await self._propose(write, arguments, given, arguments if self.upgraded else None)
+        settled = await self._compounding(write, arguments)
+        for name in settled & changes.keys():
+            raise InvalidInput(
+                f'Its prepare function changes "{name}" each time it runs, so a new value could be read in two ways. '
+                "Cancel the operation, and ask for it again with the right value."
+            )
+        return await self._propose(write, arguments, given, arguments if self.upgraded else None, settled)
+
+    async def _compounding(self, write: Write, arguments: Arguments) -> set[str]:
+        """The arguments that `prepare` changes again on each run, as by taking off a fee. It has done so once."""
+
+        async def after(before: Arguments) -> Arguments:
+            changes = await self._prepared(write, values.copied(before)) or {}
+            return payloads.replaced(write.signature, before, changes, strictly=False)
+
+        once = await after(arguments)
+        moved = {name for name, value in vars(arguments).items() if not values.same(value, once[name])}
+        if not moved:
+            return moved
+        twice, again = await after(once), await after(arguments)
+        return {n for n in moved if values.same(once[n], again[n]) and not values.same(once[n], twice[n])}
 
     async def _propose(
-        self, write: Write, arguments: Arguments, given: Mapping[str, Json], old: Arguments | None
+        self,
+        write: Write,
+        arguments: Arguments,
+        given: Mapping[str, Json],
+        old: Arguments | None,
+        settled: Collection[str] = (),
     ) -> Proposal:
-        """`old` follows the arguments as release 0.1.0 would have had them."""
+        """`old` follows the arguments as release 0.1.0 would have had them. `prepare` may not change `settled`."""
         if (changes := await self._prepared(write, arguments)) is not None:
+            changes = {name: value for name, value in changes.items() if name not in settled}
             arguments = payloads.replaced(write.signature, arguments, changes, strictly=False)
             old = old and legacy.revalidated(write.signature, old, changes)
         sealed = payloads.seal(write.signature, arguments, given)
@@ -107,7 +132,7 @@ class Proposer:
         rule, own = write.approval, None
         # Each function gets a copy, so that none can change what the next one sees.
         if rule and not (
-            rule.unless and await self.catalog.invokers[write.name](rule.unless, copy.deepcopy(arguments))
+            rule.unless and await self.catalog.invokers[write.name](rule.unless, values.copied(arguments))
         ):
             editable = rule.editable if isinstance(rule.editable, bool) else tuple(rule.editable)
             groups = (rule.group,) if rule.group else ()
@@ -118,10 +143,10 @@ class Proposer:
     async def _cap_use(self, write: Write, cap: Cap, name: Key, arguments: Arguments, old: Arguments | None) -> CapUse:
         invoke = self.catalog.invokers[write.name]
         if callable(cap.amount):
-            amount = await invoke(cap.amount, copy.deepcopy(arguments))
+            amount = await invoke(cap.amount, values.copied(arguments))
         else:
             amount = 1 if cap.amount is None else arguments[cap.amount]
-        limit = await invoke(cap.limit, self.context, copy.deepcopy(arguments)) if callable(cap.limit) else cap.limit
+        limit = await invoke(cap.limit, self.context, values.copied(arguments)) if callable(cap.limit) else cap.limit
         if (counted := _countable("amount", amount)) < 0:
             raise InvalidInput(f"The amount is {amount}. It counts towards a cap, so it cannot be negative.")
         # The principal comes last, so that an argument of that name cannot stand in for it.
@@ -136,7 +161,7 @@ class Proposer:
     async def _tickets(self, decision: Decision, arguments: Arguments) -> tuple[Proposal, ...]:
         first = [self.context] * decision.takes_first
         invoke = self.catalog.invokers[decision.name]
-        tickets = await invoke(decision.function, *first, **copy.deepcopy(vars(arguments)))
+        tickets = await invoke(decision.function, *first, **values.copied(vars(arguments)))
         if not isinstance(tickets, list | tuple) or not all(isinstance(ticket, Ticket) for ticket in tickets):
             raise InvalidInput(f"{decision.title} must return a list of tickets, as in [restock.ticket(...)].")
         if len(tickets) > limits.TICKETS:
@@ -156,7 +181,7 @@ class Proposer:
                 f"{ticket.effect.title} is not on the team, so no worker could send it. Add it to effects=."
             )
         old = legacy.revalidated(effect.signature, ticket.arguments, {}) if self.upgraded else None
-        proposal = await self._propose(effect, copy.deepcopy(ticket.arguments), inputs_of(ticket), old)
+        proposal = await self._propose(effect, values.copied(ticket.arguments), inputs_of(ticket), old)
         if ticket.compensation is None:
             return proposal
         return proposal.model_copy(update={"compensation": await self._ticket(ticket.compensation)})

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Literal
 
+from pydantic import computed_field
+
 from remit.core.data import Data, Json, JsonObject
 from remit.ledger.states import State, Status, status_of
 
@@ -68,6 +70,7 @@ class Operation(Data):
     created_at: datetime
     updated_at: datetime
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def status(self) -> Status:
         """What a caller is told: the state, in the light of all that has happened since."""

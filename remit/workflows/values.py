@@ -10,6 +10,7 @@ from temporalio import workflow
 from remit.agents.flow import Flow
 from remit.core import crossing, limits
 from remit.core.data import Json, well_formed, well_formed_json
+from remit.core.values import copied
 
 
 class Values:
@@ -32,7 +33,7 @@ class Values:
         fields = type(current).model_fields
         changed = [name for name in fields if name in then and json.dumps(then[name]) != json.dumps(now.get(name))]
         earlier = {name: crossing.recovered(fields[name].annotation, then[name]) for name in changed}
-        return current.model_copy(update=earlier, deep=True)
+        return copied(current.model_copy(update=earlier))
 
 
 class _FirstRelease(Values):

@@ -74,6 +74,7 @@ class Response:
         (Response(500), "undecided"),
         ((n for n in [1]), "undecided"),
         (map(str, [1]), "undecided"),
+        ({"refunds": [(n for n in [1])]}, "undecided"),
         (StillUnknown, "undecided"),
         (DidNotHappen, "refused"),
         (Refused("No."), "refused"),

@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
@@ -19,10 +20,12 @@ from hypothesis import strategies as st
 from pydantic import (
     AfterValidator,
     AnyUrl,
+    Base64Bytes,
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    FutureDatetime,
     PlainSerializer,
     PrivateAttr,
     RootModel,
@@ -242,6 +245,8 @@ def test_keys_do_not_depend_on_the_process():
         (Decimal, lambda value: f"k:{value}", ["100", "1E+2", "100.00"], "k:100"),
         (Decimal, "k:{value}", ["0", "-0.00"], "k:0"),
         (Decimal, "k:{value}", ["0." + "1" * 40], "k:0." + "1" * 40),
+        (float, "k:{value:.4}", [2, 2.0], "k:2.0"),
+        (int | float, lambda value: f"k:{value}", [2, 2.0], "k:2"),
         (int, "k:{value:05d}", [7, "7"], "k:00007"),
         (str, "k:{value!r}", ["A", " A "], "k:A"),
     ],
@@ -346,9 +351,10 @@ async def test_prepare_answers_in_the_terms_that_it_was_asked_in(hint, asked, an
     assert sent(write, await propose(write, value=asked)) == expected
 
 
-@pytest.mark.parametrize("changes", [{"value": 0}, {"other": 1}])
-async def test_what_prepare_returns_is_still_checked(changes):
-    write = declared(Annotated[int, Field(gt=0)])
+@pytest.mark.parametrize("converts", [lambda n: n, lambda n: n * 100])
+@pytest.mark.parametrize("changes", [{"value": -1}, {"other": 1}])
+async def test_what_prepare_returns_is_still_checked(changes, converts):
+    write = declared(Annotated[int, Field(gt=0), AfterValidator(converts)])
     write.prepare(lambda value: changes)
     with pytest.raises(InvalidInput, match="Invalid arguments"):
         await propose(write, value=5)
@@ -377,13 +383,13 @@ async def test_an_amount_that_postgres_would_not_count_exactly_is_refused(amount
         )
 
 
-async def test_a_deploy_that_adds_a_default_changes_no_key_and_makes_no_conflict():
+async def test_a_deploy_that_adds_a_default_makes_no_conflict():
     before = declared(create_model("Line", sku=(str, ...)))
     after = declared(create_model("Line", sku=(str, ...), note=(str, "")))
     old, new = [await propose(write, value={"sku": "A"}) for write in (before, after)]
     held = row("succeeded", effect="pay", payload=old.payload, sources=old.sources, sameness="of another deploy")
     catalog = Catalog("shop", {"pay": after})
-    assert (new.key, catalog.same(new, held), sent(after, old).note) == (old.key, True, "")
+    assert (catalog.same(new, held), sent(after, old).note) == (True, "")
     assert not catalog.same(await propose(after, value={"sku": "A", "note": "x"}), held)
 
 
@@ -412,3 +418,127 @@ def test_a_model_that_would_change_on_its_way_to_the_worker_is_refused_and_a_sec
     assert crossing.as_input("arguments", {"to": Account(iban="DE89")}, 999)["to"]["iban"] == "DE89"
     with pytest.raises(InvalidInput, match="second time"):
         crossing.as_input("arguments", {"tree": Tree(amount=1)}, 999)
+
+
+class Freeze(BaseModel):
+    action: Literal["freeze"] = "freeze"
+
+
+class Thaw(BaseModel):
+    action: Literal["thaw"] = "thaw"
+
+
+async def test_a_field_at_its_default_still_tells_facts_apart():
+    write = declared(Freeze | Thaw)
+    made = [await propose(write, value={"action": action}) for action in ("freeze", "thaw")]
+    assert all(len({getattr(each, name) for each in made}) == 2 for name in ("key", "sameness", "payload_hash"))
+
+
+class Debit(BaseModel):
+    cents: int
+
+
+class Credit(Debit):
+    pass
+
+
+async def test_a_member_of_a_union_that_would_be_sent_as_another_is_refused():
+    with pytest.raises(InvalidInput, match="cannot tell from another"):
+        declared(Debit | Credit).ticket(Credit(cents=5))
+
+
+class Aliased(BaseModel):
+    fee: int = Field(0, serialization_alias="feeCents")
+
+
+@pytest.mark.parametrize(
+    ("hint", "asked", "answer", "expected"),
+    [
+        (Decimal, "10.5", lambda value: value.quantize(Decimal("0.01")), "10.50"),
+        (
+            datetime,
+            "2026-03-01T03:00Z",
+            lambda v: v.astimezone(timezone(-timedelta(hours=5))),
+            "2026-02-28 22:00:00-05:00",
+        ),
+        (Aliased, {}, lambda value: Aliased(fee=250), "fee=250"),
+        (Aliased, {}, lambda value: {"feeCents": 250}, "fee=250"),
+        (Aliased, {}, lambda value: {"fee": 250}, "fee=250"),
+    ],
+)
+async def test_nothing_of_what_prepare_answers_is_lost(hint, asked, answer, expected):
+    write = declared(hint)
+    write.prepare(lambda value: {"value": answer(value)})
+    assert str(sent(write, await propose(write, value=asked))) == expected
+
+
+async def test_what_a_validator_looked_up_is_never_looked_up_afresh_and_sent():
+    class Payee:
+        def __init__(self, name):
+            self.iban = accounts[name]
+
+    class Priced(BaseModel):
+        _usd: int = PrivateAttr(0)
+
+        @model_validator(mode="after")
+        def convert(self):
+            self._usd = accounts["rate"]
+            return self
+
+    accounts = {"ann": "DE01", "rate": 100}
+    payee, priced = declared(Annotated[str, AfterValidator(Payee)]), declared(Priced)
+    to_ann, price = await propose(payee, value="ann"), await propose(priced, value={})
+    assert (to_ann.payload, sent(payee, to_ann).iban) == ({"value": {"iban": "DE01"}}, "DE01")
+    accounts.update(ann="DE02", rate=300)
+    assert sent(priced, price)._usd == 100
+    with pytest.raises(payloads.Unreadable, match="no longer give"):
+        sent(payee, to_ann)
+
+
+class Document(BaseModel):
+    pin: SecretStr
+    scan: Base64Bytes
+    most: float = float("inf")
+    note: str | None = None
+    _id: str = PrivateAttr(default_factory=lambda: uuid4().hex)
+    _lock: Any = PrivateAttr(default_factory=threading.Lock)
+
+
+async def test_binary_data_beside_a_secret_shows_no_secret_and_unset_fields_stay_unset():
+    write = declared(Document, key=lambda args: "k")
+    proposal = await propose(write, value={"pin": "1234", "scan": "/wA="})
+    assert proposal.payload == {"value": {"pin": values.MASK, "scan": "/wA=", "most": "Infinity", "note": None}}
+    got = sent(write, proposal)
+    assert (got.scan, got.model_fields_set, got._id) == (b"\xff\x00", {"pin", "scan"}, sent(write, proposal)._id)
+
+
+@pytest.mark.parametrize(
+    ("hint", "default", "expected"),
+    [(Decimal, "0.00", Decimal(0)), (date, "2020-01-01", date(2020, 1, 1)), (set[str], [], set()), (str, None, None)],
+)
+async def test_a_default_that_is_written_loosely_arrives_as_its_type(hint, default, expected):
+    write = declared(hint, default=default, key=lambda args: "k")
+    assert sent(write, await propose(write)) == expected
+    inside = declared(create_model("Inside", held=(hint, default)), key=lambda args: "k")
+    assert sent(inside, await propose(inside, value={})).held == expected
+
+
+def test_a_time_that_was_in_the_future_is_still_read_once_it_has_passed():
+    assert payloads.read(declared(FutureDatetime).signature, {"value": "2020-01-01T00:00:00Z"}, {}).value.year == 2020
+
+
+async def test_an_edit_does_not_take_a_fee_off_twice():
+    @effect(key="pay:{name}")
+    def pay(name: str, cents: int, note: str):
+        pass
+
+    pay.prepare(lambda name, cents, note: {"cents": cents - 30, "note": note.upper()})
+    old = row("proposed", payload=(await propose(pay, name="A", cents=1_000, note="a")).payload)
+    proposer = Proposer(Catalog("shop", {"pay": pay}), Context())
+    assert (await proposer.edit(pay, old, old.payload | {"note": "b"})).payload == {
+        "name": "A",
+        "cents": 970,
+        "note": "B",
+    }
+    with pytest.raises(InvalidInput, match="each time it runs"):
+        await proposer.edit(pay, old, old.payload | {"cents": 900})
