@@ -37,6 +37,8 @@ class Spelling:
         formatter = Formatter()
         try:
             spec = formatter.vformat(piece.spec, (), vars(arguments))
+            if spec.endswith("d") and is_number(value) and value == int(value):
+                value = int(value)
             return format(formatter.convert_field(in_utc(self.argument(value)), piece.conversion), spec)
         except (ValueError, TypeError, LookupError):
             raise InvalidInput(

@@ -247,6 +247,7 @@ def test_keys_do_not_depend_on_the_process():
         (Decimal, "k:{value}", ["0." + "1" * 40], "k:0." + "1" * 40),
         (float, "k:{value:.4}", [2, 2.0], "k:2.0"),
         (int | float, lambda value: f"k:{value}", [2, 2.0], "k:2"),
+        (Decimal, "k:{value:d}", ["7.00"], "k:7"),
         (int, "k:{value:05d}", [7, "7"], "k:00007"),
         (str, "k:{value!r}", ["A", " A "], "k:A"),
     ],
