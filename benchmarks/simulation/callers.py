@@ -17,13 +17,14 @@ from remit.ledger.store.requests import Caller
 AMOUNTS = (20, 20, 40, 60)
 _STRANGERS = [(None, None), ("ann", "ann-1"), ("ann", "ann-2"), ("bob", "bob-1"), (None, "guest-1"), (None, "guest-2")]
 _OFFERED = {
-    "undos": ["unpay", "unpay", "pay"],
+    "undos": ["unpay", "pay"],
     "decisions": ["checkout", "checkout", "dispatch", "ship"],
-    "voids": ["checkout", "checkout", "void", "void"],
+    "voids": ["checkout", "checkout", "void"],
     "trials": ["trial"],
     "supersede": ["limit"] * 6,
     "old records": ["ship"],
 }
+_OPPOSITES = {"pay": "unpay", "unpay": "pay", "checkout": "void", "void": "checkout", "limit": "limit"}
 
 
 def new_ask(s: State, effect: str, order: str, amount: int | None, principal=None, conversation=None) -> Ask:
@@ -59,13 +60,19 @@ def _spelled(s: State, ask: Ask) -> dict:
 
 
 async def request(s: State) -> None:
-    effect = s.pick(["pay", *(name for feature, names in _OFFERED.items() if feature in s.features for name in names)])
+    offered = ["pay", *(name for feature, names in _OFFERED.items() if feature in s.features for name in names)]
+    effect, order = s.pick(offered), s.pick(s.orders)
+    # Blind picks are mostly duplicates. What reverses or redoes a live operation gets further.
+    live = [op for op in s.ops.values() if not op.released and _OPPOSITES.get(op.effect) in offered]
+    if live and s.chance(0.5):
+        earlier = s.pick(live)
+        effect, order = _OPPOSITES[earlier.effect], earlier.order
     amount = None
     if effect in ("pay", "limit", *shop.TICKETS):
         usual = effect != "limit" and s.chance(0.7)
         amount = (40 if s.design.quorum or s.design.cap else 20) if usual else s.pick(AMOUNTS)
     who = s.pick(_STRANGERS if "strangers" in s.features else _STRANGERS[1:3])
-    await make(s, new_ask(s, effect, s.pick(s.orders), amount, *who), start=s.chance(0.75))
+    await make(s, new_ask(s, effect, order, amount, *who), start=s.chance(0.75))
 
 
 async def make(s: State, ask: Ask, *, start: bool) -> None:
@@ -109,7 +116,7 @@ def _check_denial(s: State, ask: Ask, outcome: Outcome, holder: Op | None, spent
 
 
 def _check_still_so(s: State, ask: Ask, op: Op) -> None:
-    """A fresh request that is answered from the record must find the world as it wants it."""
+    """The newest request, even if it is answered from the record, must find the world as it wants it."""
     if op.status != "succeeded" or not s.clear(ask.order):
         return
     if ask.effect == "limit":
@@ -141,6 +148,9 @@ async def check_all_heard(s: State) -> None:
         outcome = await requests.current(s.db, ask.id)
         oracle.check_told(s, ask, outcome)
         require(outcome.status not in OPEN, 6, f"{ask.id} is still {outcome.status}")
+        last_word = [each for each in s.asks if (each.effect, each.order) == ("limit", ask.order) and not each.is_edit]
+        if [ask] == last_word[-1:] and "edited_to" not in outcome:
+            _check_still_so(s, ask, s.ops[outcome.operation_id])
         if ask.told in OPEN and ask.order not in s.forgotten:
             for listener in dict.fromkeys([ask.conversation, None]):
                 last = s.heard.get((listener, outcome.operation_id))

@@ -59,6 +59,7 @@ async def _edit(s: State, op: Op) -> None:
         made = await recording.record(s.db, s.catalog, callers.caller(ask), proposal, edit)
     except (Conflict, InvalidInput):
         return
+    ask.is_edit = True
     s.asks.append(ask)
     s.places[made.operation_id] = s.places.get(op.id, 0)
     await oracle.look(s)
@@ -95,9 +96,17 @@ async def rule(s: State) -> None:
         return
     if "hasty rulings" not in s.features or op.contradicted or s.chance(0.3):
         await rule_with_care(s, op)
-    elif await _resolve(s, op, happened=s.chance(0.3), manner="hasty"):
+        return
+    flights = [flight for flight in s.flights if flight.delivery.operation_id == op.id]
+    happened = s.chance(0.4)
+    may_yet = flights or s.world.is_pending(s.provider_key(op))
+    lucky = happened if s.applied(op) else not (happened or may_yet)
+    if await _resolve(s, op, happened=happened, manner="hasty") and not lucky:
         s.misjudged.add(op.id)
-        s.muddled.add(op.order)
+        s.muddled.setdefault(op.order, len(s.calls))
+        if flights and s.chance(0.5):
+            await oracle.look(s)
+            await workers.late(s, flights[0])
 
 
 async def rule_with_care(s: State, op: Op) -> bool:
@@ -106,6 +115,10 @@ async def rule_with_care(s: State, op: Op) -> bool:
     await s.stage.wait(shop.TIMEOUT + shop.SETTLES + timedelta(seconds=1))
     if done := await _resolve(s, op, happened=bool(s.applied(op)), manner="careful"):
         s.misjudged.discard(op.id)
+        # Put right before anything was sent or spent on the strength of it, a mistake excuses nothing.
+        if not (s.misjudged or s.design.cap or s.backup) and s.muddled.get(op.order) == len(s.calls):
+            del s.muddled[op.order]
+            s.seen["mistake put right"] += 1
     return done
 
 
@@ -191,7 +204,8 @@ async def attend(s: State) -> bool:
         if each.reason == "contradiction" and op.contradicted:
             ended = await rule_with_care(s, op)
         elif each.reason in ("missing_effect", "changed_effect") and not op.settled:
-            ended = await (cancel(s, op) if "cancel this" in each.detail else rule_with_care(s, op))
+            ended = "cancel this" in each.detail and await cancel(s, op)
+            ended = ended or ("resolve this" in each.detail and await rule_with_care(s, op))
         else:
             ended = True
         if ended:

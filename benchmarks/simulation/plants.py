@@ -89,10 +89,10 @@ PLANTS = [
     ),
     Plant(
         4,
-        "A superseding request does not wait for the one before it",
-        "ledger/store/operations.py",
-        "and (not x.settled or x.contradicted)\n",
-        "and (not x.settled or x.contradicted) and false\n",
+        "A superseding request is compared with the oldest, so A, B, A ends at B",
+        "ledger/store/recording.py",
+        "order by coalesce(place, number) desc limit 1",
+        "order by coalesce(place, number) limit 1",
     ),
     Plant(
         5,

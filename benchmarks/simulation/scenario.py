@@ -30,11 +30,14 @@ FEATURES = {
     "busy": 0.15,
     "backlog": 0.04,
 }
-_WAITS = [timedelta(minutes=minutes) for minutes in (1, 1, 7, 21, 21, 70, 300, 1500)]
-_CALM_ROUNDS = 120
+_WAITS = [timedelta(minutes=minutes) for minutes in (1, 1, 7, 21, 21, 70, 300, 1500, 1500)]
+_CALM_ROUNDS = 80
 
 
 async def _wait(s: State) -> None:
+    for flight in s.flights:
+        if s.chance(0.6):
+            workers.land(s, flight)
     await s.stage.wait(s.pick(_WAITS))
     if s.chance(0.4):
         workers.finish_pending(s)
@@ -48,7 +51,7 @@ def _steps(s: State) -> dict:
     unsettled = any(not op.settled for op in ops)
     doubted = any(op.status == "unknown" for op in ops)
     return {
-        callers.request: 5,
+        callers.request: 2 if s.backup else 5,
         callers.ask_again: 1,
         workers.sweep: 3 * unsettled,
         _wait: 1 + 2 * unsettled,
@@ -57,10 +60,10 @@ def _steps(s: State) -> dict:
         people.vote: 0.2 * bool(s.design.quorum) + 5 * any(op.state == "proposed" for op in ops),
         people.cancel: 1.5 * has("cancels") * unsettled,
         people.reopen: any(op.state == "rejected" and not op.released for op in ops),
-        people.rule: (has("rulings") or has("hasty rulings")) * (0.3 + 4 * doubted),
+        people.rule: (has("rulings") or has("hasty rulings")) * (0.3 + 4 * doubted + 6 * any(op.contradicted for op in ops)),
         people.pause_or_resume: has("pauses") * (1 + 2 * s.paused),
         people.deploy: 2 * has("deploys") * (not s.design.deploy) * bool(ops),
-        people.back_up_or_restore: has("restores") * (1.5 if s.backup else 4 * unsettled),
+        people.back_up_or_restore: has("restores") * (2 if s.backup else 4 * unsettled),
     }
 
 
@@ -75,7 +78,9 @@ async def _begin(stage: Stage, seed: int, seen: Counter[str], trace: list[str]) 
         quorum=dice.choice([0, 0, 0, 1, 2]),
         cap=dice.choice([None, None, None, "total", "window"]),
     )
-    fates = ["done"] * dice.randint(1, 4) + dice.sample(workers.FATES[1:], dice.randint(1, 4))
+    fates = ["done"] * dice.randint(1, 4) + dice.sample(workers.FATES[1:], dice.randint(2, 4))
+    if "hasty rulings" in features or dice.random() < 0.3:
+        fates += ["slow", "answer delayed"]
     trace.append(f"{design}, {sorted(features)}")
     return State(
         stage=stage,

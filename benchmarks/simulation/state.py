@@ -61,6 +61,7 @@ class Ask:
     amount: int | None
     principal: str | None = None
     conversation: str | None = None
+    is_edit: bool = False
     told: str | None = None
 
 
@@ -111,8 +112,8 @@ class State:
 
     misjudged: set[str] = field(default_factory=set)
     """Operations on which a person ruled without knowing."""
-    muddled: set[str] = field(default_factory=set)
-    """Their orders. Each other operation must still be right about itself, but may stand beside a twin."""
+    muddled: dict[str, int] = field(default_factory=dict)
+    """Their orders, with how many calls had been made by then. An operation there may stand beside a twin."""
     forgotten: set[str] = field(default_factory=set)
     """Orders that fell into a gap which the guide to restoring states."""
     unchecked: set[str] = field(default_factory=set)

@@ -78,7 +78,7 @@ async def _send(s: State, op: Op, send: attempts.Send) -> Progress | None:
 
 
 def _voided(s: State, op: Op) -> frozenset[str]:
-    """An undo of a checkout names the tickets of the last one that ran."""
+    """An undo of a checkout names the tickets of the last one that ran, but for any that is still on its way."""
     if op.effect != "void":
         return frozenset()
     if s.doubts[op.id] and (sent := [call for call in s.calls if call.provider_key == s.provider_key(op)]):
@@ -86,7 +86,8 @@ def _voided(s: State, op: Op) -> frozenset[str]:
     ran = [
         each for each in s.ops.values() if each.key == f"checkout:{op.order}" and each.state in ("succeeded", "failed")
     ]
-    return frozenset(s.provider_key(s.ops[ticket]) for each in ran[-1:] for ticket in each.tickets)
+    tickets = [s.ops[ticket] for each in ran[-1:] for ticket in each.tickets]
+    return frozenset(s.provider_key(ticket) for ticket in tickets if ticket.settled)
 
 
 def land(s: State, flight: Flight) -> None:

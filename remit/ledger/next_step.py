@@ -96,7 +96,8 @@ def _before_any_effect(op: Snapshot) -> Fail | Wait | None:
 
 
 def _no_code(op: Snapshot, policy: Policy | None, unreadable: str | None) -> Escalate | None:
-    way_out = "resolve this" if op.doubt else "cancel this"
+    # An escalation is written once, and a late answer may end the doubt before anyone reads it.
+    way_out = "cancel this (if an attempt is in doubt, resolve this)"
     if policy is None:
         detail = f'A worker of team "{op.team}" has no effect "{op.effect}". Deploy it again, or {way_out}.'
         return Escalate("missing_effect", detail)
