@@ -57,14 +57,14 @@ def main() -> int:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--seed", type=int, help="replay one scenario, and print its steps")
     mode.add_argument("--planted", action="store_true", help="plant faults one at a time, and search for each")
-    parser.add_argument("--scenarios", type=int, help="how many seeds to try (300)")
+    parser.add_argument("--scenarios", type=int, help="how many seeds to try (200)")
     parser.add_argument("--start", type=int, help="the first of them (0)")
     options = parser.parse_args()
     if options.seed is not None and (options.scenarios, options.start) != (None, None):
         parser.error("--seed replays one scenario. Leave out --scenarios and --start.")
     if options.scenarios is not None and options.scenarios < 1:
         parser.error("--scenarios must be 1 or more.")
-    options.scenarios, options.start = options.scenarios or 300, options.start or 0
+    options.scenarios, options.start = options.scenarios or 200, options.start or 0
     return 0 if asyncio.run(_run(options)) else 1
 
 

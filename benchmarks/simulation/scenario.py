@@ -60,7 +60,8 @@ def _steps(s: State) -> dict:
         people.vote: 0.2 * bool(s.design.quorum) + 5 * any(op.state == "proposed" for op in ops),
         people.cancel: 1.5 * has("cancels") * unsettled,
         people.reopen: any(op.state == "rejected" and not op.released for op in ops),
-        people.rule: (has("rulings") or has("hasty rulings")) * (0.3 + 4 * doubted + 6 * any(op.contradicted for op in ops)),
+        people.rule: (has("rulings") or has("hasty rulings"))
+        * (0.3 + 4 * doubted + 6 * any(op.contradicted for op in ops)),
         people.pause_or_resume: has("pauses") * (1 + 2 * s.paused),
         people.deploy: 2 * has("deploys") * (not s.design.deploy) * bool(ops),
         people.back_up_or_restore: has("restores") * (2 if s.backup else 4 * unsettled),

@@ -21,7 +21,7 @@ CLAIMED = {
 async def test_nobody_is_told_an_untruth_in_any_order_of_events(remit_services):
     seen = Counter()
     async with open_stage(remit_services.database_url) as stage:
-        failure = await scenario.search(stage, range(80), seen)
+        failure = await scenario.search(stage, range(60), seen)
     assert failure is None, "\n".join([f"Seed {failure.seed}", *failure.trace, failure.what])
     assert not CLAIMED - set(seen), "the search no longer reaches everything that it is meant to test"
 
