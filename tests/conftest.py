@@ -9,5 +9,5 @@ settings.load_profile("quick")
 
 # No test may reach a developer's own servers or a real model by accident.
 for name in list(os.environ):
-    if name.startswith(("TEMPORAL_", "OPENAI_", "REMIT_", "OTEL_")) or name == "DATABASE_URL":
+    if name.startswith(("TEMPORAL_", "OPENAI_", "ANTHROPIC_", "REMIT_", "OTEL_")) or name == "DATABASE_URL":
         os.environ[f"OUTER_{name}"] = os.environ.pop(name)

@@ -65,7 +65,7 @@ def command(
     for each in swap or ():
         agent, _, model = (part.strip() for part in each.partition("="))
         if not model:
-            raise InvalidInput(f'--swap is "{each}". Write AGENT=MODEL, as in billing=gpt-4o-mini.')
+            raise InvalidInput(f'--swap is "{each}". Write AGENT=MODEL, as in billing=gpt-6-luna.')
         variants[f"{agent} on {model}"] = evals.with_model(chosen, agent, model)
     variants |= {f"only {name}": evals.one_reviewer(chosen, name) for name in one_reviewer or ()}
     for spec in against or ():

@@ -99,6 +99,28 @@ class Settings:
         return bool(self.openai_api_key or self.openai_base_url)
 
 
+MODEL_SETTINGS = (
+    "REMIT_MODEL",
+    "REMIT_MODEL_API",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_API_KEY",
+)
+
+
+def only_for_models(settings: Settings) -> Settings:
+    """For a harness, so that no other setting can lead it into production."""
+    fields = (name.removeprefix("REMIT_").lower() for name in MODEL_SETTINGS)
+    return Settings(**{name: getattr(settings, name) for name in fields})
+
+
+def scripted_at(base_url: str) -> dict[str, str]:
+    """The variables that send every model call to a scripted server, whichever API it uses."""
+    servers = {name: base_url if name.endswith("_URL") else "scripted" for name in MODEL_SETTINGS}
+    return {name: value for name, value in servers.items() if name != "REMIT_MODEL_API"}
+
+
 def _number(env: Mapping[str, str], name: str, default: int, *, least: int) -> int:
     text = env.get(name, str(default)).strip()
     if not (text.isascii() and text.isdigit()) or int(text) < least:

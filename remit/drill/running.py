@@ -18,6 +18,7 @@ from remit.cases import Case
 from remit.client import Client
 from remit.client.connections import Connections
 from remit.core import ids
+from remit.core.settings import scripted_at
 from remit.drill.judging import Seen
 from remit.drill.orders import News, Orders
 from remit.drill.processes import Processes
@@ -57,7 +58,7 @@ async def run_case(ground: Ground, team: str, case: Case, point: str | None) -> 
         sandbox = await held.enter_async_context(opened(ground.sandbox, url))
         env = dict(sandbox.env)
         if ground.scripted_url:
-            env |= {"OPENAI_BASE_URL": ground.scripted_url, "OPENAI_API_KEY": "scripted", "REMIT_MODEL": "scripted"}
+            env |= scripted_at(ground.scripted_url)
         orders = Orders(
             app=ground.app,
             database_url=url,

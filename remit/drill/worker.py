@@ -22,7 +22,7 @@ from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster
 from remit.apps import load_teams
 from remit.core.logs import describe
-from remit.core.settings import Settings, environment
+from remit.core.settings import MODEL_SETTINGS, Settings, environment
 from remit.drill.answers import remember
 from remit.drill.orders import News, Orders
 from remit.errors import RemitError
@@ -32,7 +32,6 @@ from remit.testing.stack import on_scripted_model
 from remit.worker import HarnessPlugin, mounted
 
 _WITHHELD = ("TEMPORAL_", "REMIT_WEBHOOK_", "REMIT_ENCRYPTION_", "OTEL_")
-_MODEL_SETTINGS = ("REMIT_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY")
 
 
 def _die() -> NoReturn:
@@ -79,7 +78,7 @@ def _isolate(orders: Orders) -> Settings:
         DATABASE_URL=orders.database_url, TEMPORAL_ADDRESS=orders.temporal_address, TEMPORAL_NAMESPACE=orders.namespace
     )
     own = {"DATABASE_URL": orders.database_url, "REMIT_POOL_SIZE": str(orders.pool_size), "REMIT_LOG_LEVEL": "warning"}
-    return Settings.load({name: given[name] for name in _MODEL_SETTINGS if name in given} | own)
+    return Settings.load({name: given[name] for name in MODEL_SETTINGS if name in given} | own)
 
 
 async def _serve(line: _Line) -> None:

@@ -6,7 +6,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import temporalio.client
 from temporalio.worker import Worker
@@ -19,7 +19,7 @@ from remit.client.operator import connections_of
 from remit.client.work import request_as
 from remit.core import ids
 from remit.core.data import JsonObject, clip
-from remit.core.settings import Settings
+from remit.core.settings import Settings, only_for_models
 from remit.errors import FlowFailed, RemitError, Unavailable
 from remit.evals.isolation import Ledgers, Screened, with_stand_ins
 from remit.evals.results import Trial
@@ -145,12 +145,9 @@ async def open_bench(team: Team, settings: Settings, services: Services, *, live
         url = await held.enter_async_context(scratch_database(services.database_url))
         temporal = await new_namespace(services.temporal_address)
         client = await held.enter_async_context(connect(temporal=temporal, database_url=url))
-        # Only the model settings are carried over, so that no later setting can lead a trial into production.
-        own = Settings(
+        own = replace(
+            only_for_models(settings),
             database_url=url,
-            model=settings.model,
-            openai_base_url=settings.openai_base_url,
-            openai_api_key=settings.openai_api_key,
             shutdown_seconds=settings.shutdown_seconds if live else 0,
             log_level="error",
         )

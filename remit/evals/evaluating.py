@@ -10,7 +10,7 @@ from os import PathLike
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
 from remit.cases import Case, read_cases
-from remit.core.settings import Settings
+from remit.core.settings import Settings, scripted_at
 from remit.core.signature import Function, check_duration
 from remit.errors import InvalidInput, Unavailable
 from remit.evals import grading, page, planning
@@ -69,7 +69,7 @@ async def evaluate(
     async with AsyncExitStack() as held:
         if script is not None:
             model = await held.enter_async_context(ScriptedModel(script, keep_requests=False))
-            settings = replace(settings, model="scripted", openai_base_url=model.base_url, openai_api_key="scripted")
+            settings = replace(Settings.load(scripted_at(model.base_url)), shutdown_seconds=settings.shutdown_seconds)
             variants = {name: with_agents(each, on_scripted_model) for name, each in variants.items()}
         variants = {name: await mounted(each, held) for name, each in variants.items()}
         chosen, notes = planning.plan(given, variants, settings)

@@ -96,15 +96,16 @@ class Screened(Endpoints):
     """Shows a model its keys as production would, and notices when the model is a script."""
 
     def __init__(self, settings: Settings, ledgers: Ledgers) -> None:
-        super().__init__(settings.openai_base_url, settings.openai_api_key)
+        super().__init__(settings=settings)
         self._ledgers = ledgers
+        self._usual = settings.openai_base_url
         self._asked: set[str | None] = set()
         self._named_scripted = False
 
     async def ask(self, model: Model, prompt: Prompt, on_text: Callable[[str], None] | None = None) -> Answer:
         messages = [self._bare(message) for message in prompt.messages]
         answer = await super().ask(model, replace(prompt, messages=messages), on_text)
-        self._asked.add(model.base_url or self._base_url)
+        self._asked.add(model.base_url or self._usual)
         self._named_scripted |= "scripted" in model.name.lower()
         return answer
 

@@ -22,7 +22,7 @@ from remit.agents.model import Model
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
 from remit.client import Client, connect
-from remit.core.settings import Settings
+from remit.core.settings import Settings, scripted_at
 from remit.encryption import data_converter
 from remit.local import Services
 from remit.postgres.schema import scratch_database
@@ -58,9 +58,7 @@ class Stack:
             "TEMPORAL_ADDRESS": self.temporal.service_client.config.target_host,
             "TEMPORAL_NAMESPACE": self.temporal.namespace,
             "DATABASE_URL": self.database_url,
-            "OPENAI_BASE_URL": self.model.base_url,
-            "OPENAI_API_KEY": "scripted",
-            "REMIT_MODEL": "scripted",
+            **scripted_at(self.model.base_url),
         }
 
     @asynccontextmanager
