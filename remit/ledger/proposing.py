@@ -57,7 +57,8 @@ class Proposer:
         """The arguments that `prepare` changes again on each run, as by taking off a fee. It has done so once."""
 
         async def after(before: Arguments) -> Arguments:
-            changes = await self._prepared(write, values.copied(before)) or {}
+            before = values.copied(before)
+            changes = await self._prepared(write, before) or {}
             return payloads.replaced(write.signature, before, changes, strictly=False)
 
         once = await after(arguments)
@@ -76,11 +77,12 @@ class Proposer:
         settled: Collection[str] = (),
     ) -> Proposal:
         """`old` follows the arguments as release 0.1.0 would have had them. `prepare` may not change `settled`."""
+        fixed = {name: values.copied(arguments[name]) for name in settled}
         if (changes := await self._prepared(write, arguments)) is not None:
             changes = {name: value for name, value in changes.items() if name not in settled}
             arguments = payloads.replaced(write.signature, arguments, changes, strictly=False)
             old = old and legacy.revalidated(write.signature, old, changes)
-        sealed = payloads.seal(write.signature, arguments, given)
+        sealed = payloads.seal(write.signature, Arguments(**vars(arguments) | fixed), given)
         arguments = sealed.arguments
         key, old_key = self._spelled(write.key, arguments, old)
         effect = write if isinstance(write, Effect) else None
