@@ -16,12 +16,6 @@ _Choice = TypeVar("_Choice", bound=str)
 DEV_FILE = Path(".remit", "dev.env")
 """Written by `remit dev` while it runs. Looked for in the current folder and those above it."""
 
-MODEL_SETTINGS = (
-    *("REMIT_MODEL", "REMIT_MODEL_API"),
-    *("OPENAI_BASE_URL", "OPENAI_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-)
-"""What a demo, a drill or an evaluation may take from the user's own settings."""
-
 
 def _read(path: Path) -> dict[str, str]:
     if not path.is_file():
