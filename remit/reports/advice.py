@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from remit.agents.model import Price
-from remit.reports.figures import money
+from remit.core.formatting import money
 from remit.reports.sheet import Advice, AgentCosts, Lever, Spend
 
 RUNS = 20
@@ -22,10 +22,9 @@ _RARE = 0.05
 _WASTED = 0.2
 
 _SMALLER = (
-    (r"^(.*gpt-4o)(?:-\d{4}-\d\d-\d\d)?$", r"\1-mini"),
     (r"^(.*gpt)-[.\d]+-astra$", r"\1-6.2-sol"),
     (r"^(.*gpt)-[.\d]+(?:-sol|-\d{4}-\d\d-\d\d)?$", r"\1-6.1-terra"),
-    (r"^(.*gpt)-[.\d]+(?:-terra|-mini)?(?:-\d{4}-\d\d-\d\d)?$", r"\1-6-luna"),
+    (r"^(.*gpt)-[.\d]+o?(?:-terra|-mini)?(?:-\d{4}-\d\d-\d\d)?$", r"\1-6-luna"),
     (r"^(.*claude)-(?:fable|opus)-.*", r"\1-sonnet-5-5"),
     (r"^(.*claude)-sonnet-.*", r"\1-haiku-5-5"),
     (r"^(.*gemini)-[.\d]+-pro(?:-preview)?$", r"\1-3.8-flash"),

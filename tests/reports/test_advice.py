@@ -4,7 +4,7 @@ from remit import Price
 from remit.reports.advice import advise, models_to_price
 from remit.reports.sheet import AgentCosts, GateCosts, ModelCosts
 
-PRICES = {"gpt-4o": Price(input=2.5, output=10), "gpt-4o-mini": Price(input=0.15, output=0.6, cached_input=0.075)}
+PRICES = {"gpt-4o": Price(input=2.5, output=10), "gpt-6-luna": Price(input=0.15, output=0.6, cached_input=0.075)}
 
 
 def agent(name="billing", model="gpt-4o", **figures):
@@ -33,7 +33,7 @@ def test_a_well_made_team_gets_no_advice():
     [
         ("cheaper_model", {"writes": False}, {"runs": 19}),
         ("cheaper_model", {"writes": False}, {"unpriced_calls": 1}),
-        ("cheaper_model", {"writes": False}, {"model": "gpt-4o-mini", "priced_usd": 0.285}),
+        ("cheaper_model", {"writes": False}, {"model": "gpt-6-luna", "priced_usd": 0.285}),
         ("shorter_input", {"briefing_tokens": 600}, {"briefing_tokens": 599}),
         ("shorter_input", {"briefing_tokens": 600}, {"delegations": 19}),
         ("shorter_input", {"first_call_tokens": 2_100}, {"first_call_tokens": 2_099}),
@@ -77,7 +77,7 @@ def test_an_orchestrator_is_never_told_to_become_a_flow():
 
 
 def test_a_dated_model_name_has_the_same_smaller_model():
-    assert models_to_price([agent(model="gpt-4o-2024-08-06")]) == {"gpt-4o-2024-08-06", "gpt-4o-mini"}
+    assert models_to_price([agent(model="gpt-4o-2024-08-06")]) == {"gpt-4o-2024-08-06", "gpt-6-luna"}
 
 
 @pytest.mark.parametrize(

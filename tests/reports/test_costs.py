@@ -154,7 +154,7 @@ async def test_advice_is_drawn_from_recorded_runs(stack, monkeypatch):
         await asyncio.gather(*(client.send("shop", f"c{n}", "Hello") for n in range(4)))
     found = {(each.lever, each.agent): each for each in (await cost_sheet(client._db)).advice}
 
-    assert "gpt-4o-mini" in found["cheaper_model", "triage"].action
+    assert "gpt-6-luna" in found["cheaper_model", "triage"].action
     assert "max_iterations=4" in found["max_iterations", "rules"].action
     assert found["use_a_flow", "rules"].evidence.endswith("in the same order: look.")
     assert "briefing" in found["shorter_input", "rules"].evidence
