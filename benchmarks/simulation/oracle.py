@@ -59,13 +59,15 @@ async def look(s: State) -> None:
     if s.design.cap and s.ops != before:
         require(not await s.db.value(_MISCOUNTED), 8, "a cap's running total differs from a recount")
         if all(map(s.clear, s.orders)):
-            require(spent(s) <= shop.CAP, 1, "more than the cap is promised")
+            # A late answer can bring back what was given up. That counts from then on, but was not promised.
+            revived = sum(op.amount for op in s.ops.values() if op.effect == "pay" and op.contradicted)
+            require(spent(s) - revived <= shop.CAP, 1, "more than the cap is promised")
 
 
 def _holds_alone(s: State, op: Op) -> bool:
-    """A newer request takes the key from a finished undo, or from a value that it supersedes."""
+    """A newer request takes the key from a finished undo, or from a value that it supersedes. Doubt freezes it."""
     gives_way = op.effect == "limit" or (op.settled and op.effect in (*shop.UNDOES, "void"))
-    return op.status not in ENDED and not gives_way and s.clear(op.order)
+    return op.status not in ENDED and not (gives_way or op.contradicted) and s.clear(op.order)
 
 
 def spent(s: State) -> Decimal:
@@ -94,7 +96,7 @@ def _check_record(s: State, op: Op) -> None:
     require(reducer.view(op.id).state == op.state, 10, f"the events of {op} do not add up to {op.state}")
     require(shop.CARD not in json.dumps(op.payload), 1, f"{op} shows a secret")
     if _holds_alone(s, op):
-        require(not op.released or op.contradicted, 4, f"{op} is live and gave up its key")
+        require(not op.released, 4, f"{op} is live and gave up its key")
     if op.state == "unknown" and not op.restored:
         require(s.doubts[op.id], 5, f"{op} is unknown, though it is certain that nothing happened")
 

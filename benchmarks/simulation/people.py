@@ -79,7 +79,8 @@ async def cancel(s: State, op: Op | None = None) -> bool:
         certain = op.kind == "effect" and not (op.settled or op.blocked or op.restored or s.doubts[op.id])
         require(not certain, 5, f"{op} cannot be cancelled, though nothing of it has happened")
         return False
-    require(not s.doubts[op.id] or op.restored, 5, f"{op} was cancelled, though an attempt may have acted")
+    excused = op.restored or op.order in s.forgotten
+    require(not s.doubts[op.id] or excused, 5, f"{op} was cancelled, though an attempt may have acted")
     s.seen["cancel"] += 1
     return True
 
@@ -155,10 +156,10 @@ async def back_up_or_restore(s: State) -> None:
     if s.backup is None:
         s.note("backup")
         await s.stage.back_up()
-        s.backup = [replace(ask) for ask in s.asks], len(s.calls)
+        s.backup = [replace(ask) for ask in s.asks], dict(s.heard), set(s.misjudged), len(s.calls)
         return
     s.note("restore", "restore")
-    (s.asks, sent), s.backup, lost = s.backup, None, s.ops
+    (s.asks, s.heard, s.misjudged, sent), s.backup, lost = s.backup, None, s.ops
     await s.stage.restore()
     kept = {row["id"]: row for row in await s.db.rows("select id, state, queued, sendings from remit.operations")}
     _allow_for_gaps(s, lost, kept, s.calls[sent:])

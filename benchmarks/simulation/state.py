@@ -100,7 +100,7 @@ class State:
     calls: list[Call] = field(default_factory=list)
     flights: list[Flight] = field(default_factory=list)
     paused: bool = False
-    backup: tuple[list[Ask], int] | None = None
+    backup: tuple[list[Ask], dict, set[str], int] | None = None
 
     votes: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     places: dict[str, int] = field(default_factory=dict)

@@ -2,11 +2,11 @@
 
 import pytest
 
-from remit import Context, TryLater, effect
+from remit import Context, TryLater, decision, effect
 from remit.ledger import interpreting
 from remit.ledger.catalog import Catalog
 from remit.ledger.proposing import Proposer
-from remit.ledger.store import admin, attempts, escalations, recording
+from remit.ledger.store import admin, attempts, escalations, operations, recording
 from remit.ledger.store.requests import Caller
 from remit.postgres.database import Database
 from remit.postgres.schema import scratch_database
@@ -24,7 +24,16 @@ async def db(remit_services):
 async def ship(order: str): ...
 
 
-SHOP = Catalog("shop", {"ship": ship})
+@effect(key="recall:{order}", compensates="ship:{order}")
+async def recall(order: str): ...
+
+
+@decision(key="fulfil:{order}")
+async def fulfil(order: str):
+    return [ship.ticket(order)]
+
+
+SHOP = Catalog("shop", {"ship": ship, "recall": recall, "fulfil": fulfil})
 
 
 async def request(db, name, **arguments):
@@ -43,3 +52,22 @@ async def test_an_escalation_still_names_the_way_out_after_a_late_answer_ends_th
     (opened,) = await escalations.listed(db, team=None, conversation_id=None, closed=False, after=None, limit=9)
     assert "cancel this" in opened.detail
     assert (await admin.cancel(db, operation_id, **OPERATOR)).cancelled
+
+
+async def test_a_decision_takes_its_key_back_when_the_undo_of_its_ticket_did_not_happen_after_all(db):
+    decision_id = await request(db, "fulfil", order="A")
+    ticket = await attempts.claim(db, SHOP, decision_id)
+    sent = await attempts.claim(db, SHOP, ticket.operation_id)
+    await attempts.finish(db, sent.delivery, SHOP.policy("ship"), interpreting.returned(None))
+    await attempts.claim(db, SHOP, decision_id)
+
+    undo_id = await request(db, "recall", order="A")
+    sent = await attempts.claim(db, SHOP, undo_id)
+    await attempts.finish(db, sent.delivery, SHOP.policy("recall"), interpreting.raised(TimeoutError()))
+    await admin.resolve(db, undo_id, happened=True, result=None, **OPERATOR)
+    assert (await operations.get(db, decision_id)).released
+    await attempts.finish(db, sent.delivery, SHOP.policy("recall"), interpreting.raised(TryLater()))
+    await admin.resolve(db, undo_id, happened=False, result=None, **OPERATOR)
+
+    stands = await operations.get(db, decision_id)
+    assert (stands.status, stands.released) == ("succeeded", False)

@@ -83,8 +83,10 @@ async def _correct(tx: Transaction, op: Snapshot, *, happened: bool, by: str, re
 async def _reinstate(tx: Transaction, undo: OperationRow) -> None:
     """The undo did not happen after all, so what it had freed takes its key back from anything not yet sent."""
     rows = await tx.rows(
-        """select o.* from remit.undone u join remit.operations o on o.id = u.operation_id
-           where u.undo_id = $id and o.released and remit.status(o) = 'succeeded' and o.id = remit.standing(o.key)""",
+        """select o.* from remit.operations o
+           where o.id in (select unnest(array[operation_id, t.decision_id])
+                          from remit.undone u left join remit.tickets t using (operation_id) where u.undo_id = $id)
+             and o.released and remit.status(o) = 'succeeded' and o.id = remit.standing(o.key)""",
         id=undo.id,
     )
     for stands in map(OperationRow.of, rows):
