@@ -15,6 +15,7 @@ from remit.core.data import Json, JsonObject, digest, pack
 from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotAllowed
 from remit.ledger.outcomes import Outcome
+from remit.ledger.payloads import changes_in
 from remit.ledger.records import Edit
 from remit.protocol.results import Reply, StreamEvent
 from remit.protocol.steps import CallResult, RequestStep, Scope
@@ -91,7 +92,7 @@ class Client(Operator):
         if old.decision_id:
             raise NotAllowed(f"Operation {operation_id} is a ticket. Edit its decision, {old.decision_id}, instead.")
         payload = old.payload | _arguments(changes)
-        changed = [name for name, value in payload.items() if name not in old.payload or old.payload[name] != value]
+        changed = list(changes_in(old.payload, payload))
         editable = old.gate.editable if old.gate else False
         if fixed := [name for name in changed if editable is not True and name not in (editable or ())]:
             raise NotAllowed(f'"{fixed[0]}" of {operation_id} cannot be edited. Approve it as it is, or reject it.')

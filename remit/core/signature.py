@@ -96,6 +96,9 @@ class Signature:
             raise InvalidInput(f'Invalid arguments. There is no "{clip(name, 60)}". Use: {", ".join(self.names)}.')
         return self._validated(self._alone[name], {name: value})[0]
 
+    def check_together(self, arguments: Mapping[str, Any]) -> None:
+        """Apply any rule that spans several arguments. A function's parameters have none."""
+
     def default(self, name: str) -> Any:
         """A fresh copy of what the function gets when this argument is left out. KeyError if it is required."""
         if self._alone[name].model_fields["p"].is_required():

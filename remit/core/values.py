@@ -137,28 +137,25 @@ def _as_key(name: object) -> str:
     return written if isinstance(written, str) else json.dumps(written)
 
 
-def same(one: Any, other: Any, *, exactly: bool = True) -> bool:
-    """Equal throughout, private attributes included.
+def same(one: Any, other: Any, *, exactly: bool = True, defaults: bool = True) -> bool:
+    """Equal throughout, private attributes included. With `exactly`, so are types, time zones and digits.
 
-    With `exactly`, so are types, time zones and digits. A field that `one` left at its default need only be there:
-    a default is often written loosely, as in `fee: Decimal = 0`.
+    Without `defaults`, a field that both leave unset need only be there.
     """
+    alike = functools.partial(same, exactly=exactly, defaults=defaults)
     if exactly and (type(one) is not type(other) or (isinstance(one, datetime | Decimal) and str(one) != str(other))):
         return False
     if isinstance(one, abc.Mapping) and isinstance(other, abc.Mapping):
-        return one.keys() == other.keys() and all(same(one[name], other[name], exactly=exactly) for name in one)
+        return one.keys() == other.keys() and all(alike(one[name], other[name]) for name in one)
     if isinstance(one, list | tuple | deque) and isinstance(other, list | tuple | deque):
-        return len(one) == len(other) and all(same(a, b, exactly=exactly) for a, b in zip(one, other, strict=True))
+        return len(one) == len(other) and all(map(alike, one, other))
     if type(one) is not type(other) or one is other or isinstance(one, Enum):
         return bool(one == other)
     if isinstance(one, BaseModel):
-        ours, theirs = (_fields(each) | _private(each) | dict.fromkeys(_machinery(each)) for each in (one, other))
-        loose = one.__class__.model_fields.keys() - one.model_fields_set - other.model_fields_set
-        return ours.keys() == theirs.keys() and all(
-            name in loose or same(ours[name], theirs[name], exactly=exactly) for name in ours
-        )
+        unset = () if defaults else one.__class__.model_fields.keys() - one.model_fields_set - other.model_fields_set
+        return alike(*(_fields(m) | _private(m) | dict.fromkeys((*_machinery(m), *unset)) for m in (one, other)))
     if is_record(one) or (one.__class__.__eq__ is object.__eq__ and _attributes(one)):
-        return same(_attributes(one), _attributes(other), exactly=exactly)
+        return alike(_attributes(one), _attributes(other))
     return bool(one == other)
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from remit.core.data import Json, digest
 from remit.core.signature import Arguments
 from remit.core.usercode import Invoker
-from remit.ledger import payloads
+from remit.ledger import legacy, payloads
 from remit.ledger.admission import Proposal
 from remit.ledger.canonical import canonical
 from remit.ledger.effects import Effect, Write
@@ -62,6 +62,19 @@ class Catalog:
             )
         except payloads.Unreadable as error:
             return Code(self.policy(op.effect), unreadable=str(error))
+
+    def respelled(self, stored: Proposal) -> Proposal:
+        """A compensation that release 0.1.0 stored for later, with its key as a new request would spell it."""
+        write = self.writes.get(stored.effect)
+        if stored.sources is not None or write is None:
+            return stored
+        try:
+            arguments = payloads.read(write.signature, stored.payload, None)
+            # Unless a deploy has changed the key's rule too, which makes it another key.
+            key = write.key.build(arguments) if legacy.key(write.key, arguments) == stored.key else stored.key
+        except ValueError:
+            return stored
+        return stored if key == stored.key else stored.model_copy(update={"key": key, "old_key": stored.key})
 
     def same(self, proposal: Proposal, op: OperationRow) -> bool:
         """Whether two requests are one fact. A hash from before a deploy may differ where the values do not."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from remit.core import crossing, limits, structure, values
-from remit.core.data import Json, JsonObject, clip, well_formed_json
+from remit.core.data import Json, JsonObject, clip, digest, well_formed_json
 from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
+from remit.ledger.canonical import canonical
 
 
 class Unreadable(InvalidInput):
@@ -78,10 +79,11 @@ def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, J
     for exactly in (True, False):
         for source in ways:
             with suppress(ValueError):
-                if values.same(value, back := _read_one(signature, name, shown, source), exactly=exactly):
+                back = _read_one(signature, name, shown, source)
+                # A default is often written loosely, as in `fee: Decimal = 0`. Everyone gets it as its declared type.
+                if values.same(value, back, exactly=exactly, defaults=False):
                     return shown, source, back
     with suppress(ValueError, KeyError):
-        # A default is often written loosely, as in `fee: Decimal = "0.00"`. Everyone gets it as its declared type.
         if name not in given and values.same(value, signature.default(name)):
             return shown, ways[0], _read_one(signature, name, shown, ways[0])
     raise InvalidInput(
@@ -158,7 +160,17 @@ def replaced(signature: Signature, arguments: Arguments, changes: Mapping[str, A
     for name, value in changes.items():
         if name not in found or not values.same(found[name], value):
             found[name] = _replacement(signature, name, value, found.get(name), strictly=strictly)
+    signature.check_together(found)
     return Arguments(**found)
+
+
+def changes_in(payload: JsonObject, edited: JsonObject) -> JsonObject:
+    """What an edit changes. JSON's 1 is its 1.0, but not its true."""
+    return {
+        name: value
+        for name, value in edited.items()
+        if name not in payload or payload[name] != value or digest(canonical(payload[name])) != digest(canonical(value))
+    }
 
 
 def _replacement(signature: Signature, name: str, value: Any, before: Any, *, strictly: bool) -> Any:

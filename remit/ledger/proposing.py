@@ -4,6 +4,7 @@ This runs users' code, and raises whatever that raises. It records nothing.
 """
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 
@@ -14,6 +15,7 @@ from remit.core.signature import Arguments, takes_first
 from remit.errors import InvalidInput
 from remit.ledger import legacy, payloads
 from remit.ledger.admission import CapUse, Proposal
+from remit.ledger.answers import Refused
 from remit.ledger.canonical import canonical, numeral
 from remit.ledger.catalog import Catalog, sameness
 from remit.ledger.effects import Cap, Decision, Effect, Ticket, Write, inputs_of
@@ -40,33 +42,39 @@ class Proposer:
 
     async def edit(self, write: Write, old: OperationRow, payload: JsonObject) -> Proposal:
         """Only what the approver changed is new. The rest was validated when it was first asked for."""
-        changes = {name: value for name, value in payload.items() if old.payload.get(name, ...) != value}
+        changes = payloads.changes_in(old.payload, payload)
         kept = {name: source for name, source in (old.sources or {}).items() if name not in changes}
         recorded = payloads.read(write.signature, old.payload, old.sources)
         arguments = payloads.replaced(write.signature, recorded, changes, strictly=True)
         given = {name: source["input"] for name, source in kept.items() if "input" in source}
-        settled = await self._compounding(write, arguments)
-        for name in settled & changes.keys():
-            raise InvalidInput(
-                f'Its prepare function changes "{name}" each time it runs, so a new value could be read in two ways. '
-                "Cancel the operation, and ask for it again with the right value."
-            )
+        settled = await self._already_prepared(write, recorded, arguments, changes)
         return await self._propose(write, arguments, given, arguments if self.upgraded else None, settled)
 
-    async def _compounding(self, write: Write, arguments: Arguments) -> set[str]:
-        """The arguments that `prepare` changes again on each run, as by taking off a fee. It has done so once."""
+    async def _already_prepared(
+        self, write: Write, recorded: Arguments, edited: Arguments, changes: Collection[str]
+    ) -> set[str]:
+        """The arguments that `prepare` would change again whatever the edit, as by taking its fee off twice."""
 
         async def after(before: Arguments) -> Arguments:
             before = values.copied(before)
-            changes = await self._prepared(write, before) or {}
-            return payloads.replaced(write.signature, before, changes, strictly=False)
+            with suppress(Refused, InvalidInput):
+                answer = await self._prepared(write, before) or {}
+                return payloads.replaced(write.signature, before, answer, strictly=False)
+            return before
 
-        once = await after(arguments)
-        moved = {name for name, value in vars(arguments).items() if not values.same(value, once[name])}
-        if not moved:
+        once = await after(edited)
+        moved = {name for name, value in vars(edited).items() if not values.same(value, once[name])}
+        if moved.intersection(changes):
+            twice = await after(once)
+            for name in (n for n in changes if n in moved and not values.same(once[n], twice[n])):
+                raise InvalidInput(
+                    f'Its prepare function changes "{name}" each time it runs, so a new value could be read in two '
+                    "ways. Cancel the operation, and ask for it again with the right value."
+                )
+        if not (moved := moved.difference(changes)):
             return moved
-        twice, again = await after(once), await after(arguments)
-        return {n for n in moved if values.same(once[n], again[n]) and not values.same(once[n], twice[n])}
+        unedited = await after(recorded)
+        return {name for name in moved if values.same(once[name], unedited[name])}
 
     async def _propose(
         self,

@@ -88,6 +88,9 @@ class SchemaSignature(Signature):
         _refuse(error for error in self._errors(arguments) if error.path)
         return arguments[name] if name in arguments else self.default(name)
 
+    def check_together(self, arguments: Mapping[str, Json]) -> None:
+        self.parse(arguments)
+
     def default(self, name: str) -> Any:
         """KeyError also where the server gives null a meaning, because no value then stands for leaving it out."""
         rule = self._properties[name]

@@ -41,6 +41,7 @@ from remit.errors import InvalidInput
 from remit.ledger import payloads
 from remit.ledger.catalog import Catalog
 from remit.ledger.proposing import Proposer
+from remit.mcp.translating import SchemaSignature
 from tests.ledger.rows import row
 
 Dollars = Annotated[int, AfterValidator(lambda dollars: dollars * 100)]
@@ -528,12 +529,27 @@ def test_a_time_that_was_in_the_future_is_still_read_once_it_has_passed():
     assert payloads.read(declared(FutureDatetime).signature, {"value": "2020-01-01T00:00:00Z"}, {}).value.year == 2020
 
 
-async def test_an_edit_does_not_take_a_fee_off_twice():
+async def test_a_change_that_prepare_makes_inside_an_unset_field_is_kept():
+    def with_fee(value):
+        (changed := value.model_copy(deep=True)).fees.append(30)
+        return {"value": changed}
+
+    write = declared(create_model("Order", fees=(list[int], [])))
+    write.prepare(with_fee)
+    assert sent(write, await propose(write, value={})).fees == [30]
+
+
+def test_an_edit_from_one_to_true_is_a_change_and_to_one_point_nought_is_not():
+    assert payloads.changes_in({"a": 1, "b": 1}, {"a": True, "b": 1.0}) == {"a": True}
+
+
+@pytest.mark.parametrize("above", [0, 960], ids=["always", "once more"])
+async def test_an_edit_does_not_take_a_fee_off_twice(above):
     @effect(key="pay:{name}")
     def pay(name: str, cents: int, note: str):
         pass
 
-    pay.prepare(lambda name, cents, note: {"cents": cents - 30, "note": note.upper()})
+    pay.prepare(lambda name, cents, note: {"cents": cents - 30 * (cents > above), "note": note.upper()})
     old = row("proposed", payload=(await propose(pay, name="A", cents=1_000, note="a")).payload)
     proposer = Proposer(Catalog("shop", {"pay": pay}), Context())
     assert (await proposer.edit(pay, old, old.payload | {"note": "b"})).payload == {
@@ -542,4 +558,11 @@ async def test_an_edit_does_not_take_a_fee_off_twice():
         "note": "B",
     }
     with pytest.raises(InvalidInput, match="each time it runs"):
-        await proposer.edit(pay, old, old.payload | {"cents": 900})
+        await proposer.edit(pay, old, old.payload | {"cents": 2_000})
+
+
+def test_a_servers_rule_that_spans_arguments_is_checked_again_after_a_change():
+    rule = {"if": {"properties": {"in": {"const": "usd"}}}, "then": {"properties": {"cents": {"maximum": 100}}}}
+    signature = SchemaSignature("The tool", {"properties": {"in": {}, "cents": {}}, **rule})
+    with pytest.raises(InvalidInput, match="100"):
+        payloads.replaced(signature, signature.parse({"in": "jpy", "cents": 5_000}), {"in": "usd"}, strictly=True)
