@@ -17,7 +17,7 @@ from remit.postgres.database import Database
 from remit.testing import call, eventually, say
 from tests.compatibility import upgrade_shop
 from tests.compatibility.upgrade_shop import BOOKING, DONE, team
-from tests.ledger.provider import approve, reaches
+from tests.ledger.provider import approve, edit, reaches
 
 RELEASE = "1a381b1"
 
@@ -80,6 +80,12 @@ async def test_what_the_first_release_recorded_keeps_its_keys_and_goes_on(stack,
         await eventually(masked)
         assert len((await client.audit((await under("step:later")).id)).attempts) == 1
 
+        # An edit keeps its key, and a stored compensation is the same fact as a new request for it.
+        assert (await edit(client, (await under("credit:2.0")).id, {"note": ""})).key == "credit:2.0"
+        await ask("credit", size=20)
+        await approve(client, (await under("order:d")).id)
+        await reaches(client, (await under("order:d")).id, "failed")
+
         # What it left unsaid.
         assert ((await under("step:x")).status, (await under("payout:edited")).edited_by) == ("rejected", "ann")
         assert (await under("trip:b c")).status == "failed"
@@ -98,7 +104,8 @@ async def test_what_the_first_release_recorded_keeps_its_keys_and_goes_on(stack,
     assert {(key, what) for key, provider_key, what in after if provider_key in old_keys} == {
         ("step:unanswered", None),
         ("pay:waiting", 4_000),
+        ("step:d", None),
     }
     assert {len(provider_key) for _, provider_key, _ in after if provider_key not in old_keys} == {36}
     new = Counter(key.partition(":")[0] for key, provider_key, _ in after if provider_key not in old_keys)
-    assert new == {"step": 4, "unbook": 1, "book": 1, "fee": 1}
+    assert new == {"credit": 2, "step": 4, "unbook": 1, "book": 1, "fee": 1}

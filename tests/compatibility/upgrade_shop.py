@@ -73,7 +73,7 @@ async def payout(delivery: Delivery, name: str, account: Account):
 
 @effect(key="step:{name}", idempotent_for=DAY, wait=timedelta(seconds=1))
 async def step(delivery: Delivery, name: str):
-    if is_old() and name == "refused":
+    if name == "never" or (is_old() and name == "refused"):
         raise Refused("Not today.")
     if is_old() and name == "later":
         raise TryLater(after=timedelta(hours=1))
@@ -90,6 +90,16 @@ def trip(names: str):
 @effect(key="untrip:{names}", compensates="trip:{names}")
 async def untrip(delivery: Delivery, names: str):
     send(delivery)
+
+
+@effect(key="credit:{size}", approval=Approval(unless=lambda args: args.note != "check"), ignore=["note"])
+async def credit(delivery: Delivery, size: float, note: str = ""):
+    send(delivery)
+
+
+@decision(key="order:{name}", approval=Approval())
+def order(name: str):
+    return [step.ticket(name).compensated_by(credit.ticket(20.0)), step.ticket("never")]
 
 
 @tool(timeout=DAY)
@@ -114,7 +124,7 @@ team = Team(
     name="shop",
     orchestrator=Agent(name="desk", does="Helps.", does_not="Guess.", tools=[stock, step]),
     flows=[close_month],
-    effects=[fee, book, unbook, tip, pay, payout, trip, untrip],
+    effects=[fee, book, unbook, tip, pay, payout, trip, untrip, credit, order],
 )
 BOOKING = {"at": "2026-03-01T11:00:00+01:00", "size": 2.0, "line": {"sku": "A"}}
 DONE = [("fee", {"day": "2026-03-01"}), ("book", BOOKING | {"price": "9.50", "tags": [10, 9]}), ("tip", {"amount": 3})]
@@ -132,6 +142,8 @@ async def fill():
             ("trip", {"names": "a refused"}),
             ("trip", {"names": "b c"}),
             ("untrip", {"names": "b c"}),
+            ("credit", {"size": 2.0, "note": "check"}),
+            ("order", {"name": "d"}),
         ]
         for name, arguments in [*DONE, *others]:
             await client.request("shop", name, arguments)

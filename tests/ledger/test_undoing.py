@@ -156,3 +156,12 @@ async def test_a_decision_may_undo_its_own_earlier_ticket(stack):
         first, again = await ask("trip", "ABaC"), await ask("trip", "ABaC")
     assert (first.status, again.status, again.duplicate) == ("succeeded", "succeeded", True)
     assert provider.applied == ["book A", "book B", "unbook A", "book C"]
+
+
+async def test_a_decision_that_voids_and_issues_again_does_both(stack):
+    provider = Provider()
+    async with airline(stack, provider) as ask:
+        old, again = await ask("book"), await ask("trip", "aA")
+        new = await ask("book")
+    assert (again.status, provider.applied) == ("succeeded", ["book A", "unbook A", "book A"])
+    assert (new.status, new.duplicate, new.operation_id != old.operation_id) == ("succeeded", True, True)

@@ -89,7 +89,8 @@ async def _compensate(tx: Transaction, catalog: Catalog, decision: Snapshot, tic
     )
     try:
         async with tx.savepoint():
-            verdict, undo = await recording.enter(tx, catalog, Proposal.model_validate(ticket.compensation), origin)
+            proposal = catalog.respelled(Proposal.model_validate(ticket.compensation))
+            verdict, undo = await recording.enter(tx, catalog, proposal, origin)
     except recording.Denied:
         return None
     await tx.execute(

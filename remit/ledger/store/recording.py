@@ -38,6 +38,8 @@ class Origin:
     undoes: OperationRow | None = None
     """Set on a decision's compensation: the ticket."""
     restored: bool = False
+    after_undo_of: frozenset[str] = frozenset()
+    """On a ticket: the keys that earlier tickets of its decision are yet to undo."""
 
 
 async def record(
@@ -60,7 +62,12 @@ async def record(
 async def _record(
     tx: Transaction, catalog: Catalog, caller: Caller, proposal: Proposal, edit: Edit | None
 ) -> RequestRow:
-    old = await approvals.withdraw_for(tx, edit) if edit else None
+    old = None
+    if edit:
+        # Before the edited operation lets its keys go, since only a key in use keeps its old spelling.
+        tickets = proposal.tickets and tuple([await _as_recorded(tx, ticket) for ticket in proposal.tickets])
+        proposal = (await _as_recorded(tx, proposal)).model_copy(update={"tickets": tickets})
+        old = await approvals.withdraw_for(tx, edit)
     origin = Origin(
         run_id=caller.run_id,
         conversation_id=caller.conversation_id,
@@ -107,6 +114,9 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
     if newest and old and old.key == proposal.key and newest.line > old.line:
         # An edit keeps its place, or it would overwrite the newer requests that are queued behind it.
         queued = old.queued
+    elif newest and newest.state != "rejected" and not newest.queued and proposal.key in origin.after_undo_of:
+        # Void and issue again: what holds the key will be gone by this ticket's turn, so it is not shared.
+        queued = True
     else:
         same = newest is not None and catalog.same(proposal, newest)
         verdict = admission.admit(proposal, newest, same=same)
@@ -119,15 +129,7 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
     await caps.lock(tx, proposal.caps)
     if exceeded := await caps.spend(tx, op, proposal.caps):
         raise Denied(refusal(exceeded, proposal.key))
-    for position, ticket in enumerate(proposal.tickets or ()):
-        _, entered = await enter(tx, catalog, ticket, replace(origin, edit=None, edited=None, decision=op))
-        await tx.execute(
-            "insert into remit.tickets values ($decision, $position, $ticket, $compensation)",
-            decision=op.id,
-            position=position,
-            ticket=entered.id,
-            compensation=ticket.compensation and pack(ticket.compensation),
-        )
+    await _enter_tickets(tx, catalog, proposal, replace(origin, edit=None, edited=None, decision=op))
     if not (origin.decision or op).gate:
         why = "Cleared by its approval rule." if proposal.cleared else None
         due_in = None if origin.decision else operations.GRACE
@@ -135,6 +137,20 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
     elif not origin.decision:
         await news.tell(tx, op, ())
     return "new", op
+
+
+async def _enter_tickets(tx: Transaction, catalog: Catalog, decision: Proposal, origin: Origin) -> None:
+    for position, ticket in enumerate(decision.tickets or ()):
+        _, entered = await enter(tx, catalog, ticket, origin)
+        if entered.undoes_key and not entered.settled:
+            origin = replace(origin, after_undo_of=origin.after_undo_of | {entered.undoes_key})
+        await tx.execute(
+            "insert into remit.tickets values ($decision, $position, $ticket, $compensation)",
+            decision=origin.decision and origin.decision.id,
+            position=position,
+            ticket=entered.id,
+            compensation=ticket.compensation and pack(ticket.compensation),
+        )
 
 
 def _keys_of(proposal: Proposal) -> set[str]:
