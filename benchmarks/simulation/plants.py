@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-_MIGRATION = "postgres/migrations/008_truth.sql"
+_MIGRATION = "postgres/migrations/007_undos_and_totals.sql"
 
 
 class Plant(NamedTuple):

@@ -1,1 +1,1 @@
-"""The activities: model turns, tool calls, the ledger and delivery. Each is safe to repeat."""
+"""From Temporal to the rest: model turns, tool calls and effects. Each activity is safe to repeat."""

@@ -1,1 +1,1 @@
-"""What users declare, and the pure logic. Nothing here does I/O."""
+"""What users declare about agents, and their pure rules. Nothing here does I/O."""

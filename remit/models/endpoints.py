@@ -39,7 +39,7 @@ class Endpoints:
         )
         self._connections: dict[tuple[bool, Address, str], Connection] = {}
         self._connecting = asyncio.Lock()
-        self._gates: defaultdict[str, _Gate] = defaultdict(_Gate)
+        self._slots: defaultdict[str, _Slots] = defaultdict(_Slots)
         self._dialects: dict[tuple[str, str, str], Dialect] = {}
         self._on_responses: set[tuple[str, str]] = set()
 
@@ -79,7 +79,7 @@ class Endpoints:
         return self._connections[key]
 
     async def _in_time(self, exchange: Exchange) -> Answer:
-        model, gate = exchange.model, self._gates[exchange.route.address.url]
+        model, gate = exchange.model, self._slots[exchange.route.address.url]
         seconds, sent = model.timeout.total_seconds(), False
         try:
             async with asyncio.timeout(seconds) as limit, gate.enter(model.concurrency):
@@ -125,7 +125,7 @@ class Endpoints:
         return answer
 
 
-class _Gate:
+class _Slots:
     """Counts an endpoint's open requests. Unlike a semaphore, it lets each Model bring its own limit."""
 
     def __init__(self) -> None:

@@ -1,1 +1,1 @@
-"""Postgres: the schema, the SQL, and the only imports of asyncpg."""
+"""The SQL for everything but the ledger: transcripts, runs, costs, erasure and tokens."""

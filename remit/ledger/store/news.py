@@ -59,7 +59,7 @@ async def tell(tx: Transaction, op: OperationRow, conversations: Sequence[str | 
             type=kind,
             data={"effect": op.effect, **await operations.outcome(tx, op)},
         )
-    await webhook(tx, op.team, kind, op.view().model_dump(mode="json") | {"status": op.status})
+    await webhook(tx, op.team, kind, op.view().model_dump(mode="json"))
 
 
 async def webhook(sql: Sql, team: str, kind: str, data: JsonObject) -> None:
