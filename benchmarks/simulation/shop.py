@@ -56,7 +56,7 @@ async def _upper(order, **_):
 
 
 async def _unused(**_):
-    raise NotImplementedError
+    raise AssertionError("The simulation plays the provider, and runs no effect itself.")
 
 
 def _signature(function) -> Signature:

@@ -13,6 +13,8 @@ from remit.errors import InvalidInput, Unavailable
 from remit.examples.shop.gateway import Gateway
 from tests.drill import teams
 
+# One fixture runs every drill, which takes minutes on a busy machine.
+pytestmark = pytest.mark.timeout(900)
 APP = "tests.drill.teams:team"
 MODES = pytest.mark.parametrize("local", [False, True], ids=["regular", "local"])
 

@@ -2,7 +2,7 @@ import asyncio
 from collections import defaultdict
 
 from remit import Reducer
-from remit.ledger.store import feed, operations
+from remit.ledger.store import feed, transitions
 from remit.testing import eventually
 from tests.server.shop import frames, site_of
 
@@ -36,7 +36,7 @@ async def test_an_event_that_commits_after_a_later_one_is_not_skipped(site):
     early, late = await site.requested(), await site.requested()
     cursor = await numbered(site)
     async with site.db.transaction() as tx:
-        await operations.move(tx, early.id, "rejected", by="slow")
+        await transitions.move(tx, early.id, "rejected", by="slow")
         await site.client.reject(late.id, by="quick")
         async with site.open("GET", f"/v1/events?after={cursor}", "viewer") as response:
             (seen,) = await take(response, 1)
