@@ -10,8 +10,8 @@ from remit.agents.team import Budget, Team
 from remit.agents.tools import tool
 from remit.core.context import Context, Delivery
 from remit.errors import RemitError
-from remit.ledger.answers import DidNotHappen, Happened, Refused, StillUnknown, TryLater
-from remit.ledger.effects import Approval, Cap, Ticket, decision, effect
+from remit.ledger.answers import DidNotHappen, Entry, Failed, Happened, Pending, Refused, StillUnknown, TryLater
+from remit.ledger.effects import Approval, Cap, Confirm, Rate, Ticket, decision, effect
 from remit.ledger.outcomes import Outcome
 from remit.ledger.records import Operation
 from remit.ledger.reducer import Reducer
@@ -51,16 +51,21 @@ __all__ = [
     "Budget",
     "Cap",
     "Client",
+    "Confirm",
     "Context",
     "Delivery",
     "DidNotHappen",
+    "Entry",
+    "Failed",
     "Happened",
     "Model",
     "Operation",
     "Outcome",
     "PanelReport",
+    "Pending",
     "Plugin",
     "Price",
+    "Rate",
     "Reducer",
     "Refused",
     "RemitError",

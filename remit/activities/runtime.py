@@ -75,6 +75,7 @@ class Runtime:
     def context(self, scope: Scope) -> Context:
         return Context(
             principal=scope.principal,
+            tenant=scope.tenant,
             team=self.team.name,
             conversation_id=scope.conversation_id,
             agent=scope.agent or None,

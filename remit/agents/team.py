@@ -1,6 +1,7 @@
 """A team: who is in it, what they hold, and the limits over all of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -43,6 +44,9 @@ class Team:
     effects: Sequence[Write] = ()
     """Effects that no agent holds: a decision's tickets, or ones for `client.request`."""
     params: BaseModel | None = None
+    lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None
+    """Entered once by each worker or `Ledger`. What it yields is `ctx.deps` and `delivery.deps`."""
+    require_tenant: bool = False
     budget: Budget | None = None
     max_redelegations: int = 2
     local_activities: bool = False

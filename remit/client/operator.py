@@ -1,9 +1,7 @@
 """The operator's half of the client. It needs only Postgres, and every act records who, when and why."""
 
 from collections.abc import Collection
-from datetime import timedelta
 
-from remit.client import erasing
 from remit.client.connections import Connections
 from remit.core import ids, limits
 from remit.core.data import clip, jsonable
@@ -29,7 +27,7 @@ def check_groups(groups: Collection[str]) -> tuple[str, ...]:
     return (groups,) if isinstance(groups, str) else tuple(groups)
 
 
-def _required(reason: str) -> str:
+def required_reason(reason: str) -> str:
     if not (checked := check_reason(reason)):
         raise InvalidInput("Give a reason. It goes on the record beside your name.")
     return checked
@@ -121,17 +119,17 @@ class Operator:
             operation_id,
             happened=happened,
             by=check_person(by),
-            reason=_required(reason),
+            reason=required_reason(reason),
             result=jsonable(result),
         )
 
     async def reopen(self, operation_id: str, *, by: str, reason: str) -> Operation:
         """Free a key that a rejection holds, or thaw a frozen one without ruling on it, as `resolve` would."""
-        return await admin.reopen(self._db, operation_id, by=check_person(by), reason=_required(reason))
+        return await admin.reopen(self._db, operation_id, by=check_person(by), reason=required_reason(reason))
 
     async def cancel_operation(self, operation_id: str, *, by: str, reason: str) -> Operation:
         """Withdraw an operation that has not been sent, and free its key."""
-        return await admin.cancel(self._db, operation_id, by=check_person(by), reason=_required(reason))
+        return await admin.cancel(self._db, operation_id, by=check_person(by), reason=required_reason(reason))
 
     async def pause(self, *, by: str, reason: str, restored: bool = False) -> int:
         """Stop all sending, for every team. Requests are still recorded.
@@ -139,10 +137,12 @@ class Operator:
         After a restore, pass `restored=True` before any worker starts: every operation that was ready to send
         becomes unknown, since it may have been sent after the backup. Returns how many those are.
         """
-        return await admin.pause(self._db.patient(), by=check_person(by), reason=_required(reason), restored=restored)
+        return await admin.pause(
+            self._db.patient(), by=check_person(by), reason=required_reason(reason), restored=restored
+        )
 
     async def resume(self, *, by: str, reason: str) -> None:
-        await admin.resume(self._db, by=check_person(by), reason=_required(reason))
+        await admin.resume(self._db, by=check_person(by), reason=required_reason(reason))
 
     async def escalations(
         self,
@@ -159,31 +159,7 @@ class Operator:
         )
 
     async def close_escalation(self, escalation_id: str, *, by: str, reason: str) -> Escalation:
-        return await escalations.close(self._db, escalation_id, by=check_person(by), reason=_required(reason))
-
-    async def erase(
-        self,
-        team: str | None = None,
-        conversation_id: str | None = None,
-        *,
-        principal: str | None = None,
-        older_than: timedelta | None = None,
-        by: str,
-        reason: str,
-        histories: bool = False,
-        force: bool = False,
-        dry_run: bool = False,
-    ) -> erasing.Erasure:
-        """Erase the text of the conversations that meet every condition given. The ledger and the costs stay.
-
-        Without `force`, one in progress is skipped or, if named, refused. `histories` deletes Temporal's copies too.
-        """
-        by, reason = check_person(by), _required(reason)
-        choice = await erasing.choose(
-            self._db, team, conversation_id, principal, older_than, histories=histories, force=force
-        )
-        temporal = await self._connections.temporal() if histories and not dry_run else None
-        return await erasing.erase(self._db, temporal, choice, by=by, reason=reason, dry_run=dry_run)
+        return await escalations.close(self._db, escalation_id, by=check_person(by), reason=required_reason(reason))
 
 
 def connections_of(client: Operator) -> Connections:

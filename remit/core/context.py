@@ -1,9 +1,10 @@
 """What Remit tells users' code about the call that it is in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
-from remit.core.data import Json
+from remit.core.data import Json, JsonObject
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,11 +12,16 @@ class Context:
     """Who a tool is running for. No model can set any of it."""
 
     principal: str | None = None
+    tenant: str | None = None
     team: str = ""
     conversation_id: str | None = None
     agent: str | None = None
     params: Json = None
     """The team's `params`."""
+    metadata: JsonObject = field(default_factory=dict, hash=False)
+    """What the application sent with the message that is being answered."""
+    deps: Any = field(default=None, repr=False, compare=False)
+    """What the team's `lifespan` yielded."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,5 +37,10 @@ class Delivery:
     deadline: datetime
     """Send nothing after this moment."""
     principal: str | None = None
+    tenant: str | None = None
+    ref: str | None = None
+    """The provider's own id for it, once the provider has given one."""
     params: Json = None
     """The team's `params`."""
+    deps: Any = field(default=None, repr=False, compare=False)
+    """What the team's `lifespan` yielded."""

@@ -19,6 +19,7 @@ CALLS_PER_TURN = 32
 TICKETS = 500
 QUEUED_MESSAGES = 10
 ID_CHARS = 200
+TENANT_BYTES = 64
 KEY_CHARS = 500
 INLINE_CHARS = 1_000
 """Anything longer travels through Temporal's history by reference."""
@@ -43,6 +44,15 @@ def check_id(what: str, value: object) -> str:
 
 def check_principal(value: object) -> str | None:
     return None if value is None else check_id("principal", value)
+
+
+def check_tenant(value: object) -> str | None:
+    if value is None:
+        return None
+    tenant = check_id("tenant", value)
+    if tenant != tenant.strip() or len(tenant.encode()) > TENANT_BYTES:
+        raise InvalidInput(f"A tenant has no space at either end, and at most {TENANT_BYTES} bytes. Use a short id.")
+    return tenant
 
 
 def check_text(value: object) -> str:

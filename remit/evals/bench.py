@@ -16,7 +16,7 @@ from remit.agents.team import Team
 from remit.cases import Case
 from remit.client import Client, connect
 from remit.client.operator import connections_of
-from remit.client.work import request_as
+from remit.client.requests import request_as
 from remit.core import ids
 from remit.core.data import JsonObject, clip
 from remit.core.settings import Settings, only_for_models

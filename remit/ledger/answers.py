@@ -1,7 +1,8 @@
 """How an effect's code tells Remit what happened."""
 
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import Literal
 
 from remit.core.data import Json
@@ -24,6 +25,34 @@ class Happened:
     """The provider has the effect. `result` becomes the operation's result."""
 
     result: Json = None
+    ref: str | None = field(default=None, kw_only=True)
+    """The provider's own id for it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pending:
+    """The provider has accepted it under its own id `ref`, and will finish later. It is never sent again."""
+
+    ref: str
+
+
+@dataclass(frozen=True)
+class Failed:
+    """The provider has it, and it failed for good. No next generation is sent."""
+
+    reason: str
+    ref: str | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    """One line of the provider's own records: an effect that it has carried out, or is carrying out."""
+
+    ref: str | None = None
+    arguments: Mapping[str, object]
+    """Those of the effect's arguments that the provider knows, in their canonical form."""
+    at: datetime
+    idempotency_key: str | None = None
 
 
 @dataclass(frozen=True)

@@ -75,6 +75,37 @@ class Cap:
             raise InvalidInput(f"Cap has amount={self.amount!r}. Use an argument's name, or a function of (args).")
 
 
+@dataclass(frozen=True)
+class Rate:
+    """At most `count` sends begin in any period of `per`, across all workers."""
+
+    count: int
+    per: timedelta = field(default=timedelta(seconds=1), kw_only=True)
+
+    def __post_init__(self) -> None:
+        if type(self.count) is not int or self.count < 1:
+            raise InvalidInput(f"Rate has the count {self.count!r}. Use a whole number of 1 or more.")
+        check_duration("Rate", "per", self.per)
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """The customer agrees to the exact payload first."""
+
+    text: str | Callable[[Any], str]
+    """A template such as "Refund {cents} cents?", or a function of the canonical arguments."""
+    unless: Callable[[Any], object] | None = field(default=None, kw_only=True)
+    """Given the canonical arguments; a true result spares the customer the question."""
+    expires: timedelta = field(default=timedelta(days=1), kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not (self.text.strip() if isinstance(self.text, str) else _takes(self.text, "args")):
+            raise InvalidInput('Confirm takes a text such as "Refund {cents} cents?", or a function of (args).')
+        if self.unless is not None and not _takes(self.unless, "args"):
+            raise InvalidInput("Confirm(unless=) takes a function of one parameter, such as lambda args: args.small.")
+        check_duration("Confirm", "expires", self.expires)
+
+
 class Write(Capability):
     """What effects and decisions share: a business key, and the checks before recording."""
 

@@ -19,6 +19,7 @@ class Scope(Data):
     conversation_id: str | None = None
     message_id: str | None = None
     principal: str | None = None
+    tenant: str | None = None
     local: bool = False
     stream: bool = False
     history_events: int = 2_000

@@ -1,0 +1,1 @@
+alter table remit.conversations add column tenant text collate "C";

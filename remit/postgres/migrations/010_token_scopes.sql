@@ -1,0 +1,1 @@
+alter table remit.tokens add column tenant text collate "C";
