@@ -1,6 +1,7 @@
 """What one worker's activities share."""
 
 from collections.abc import Collection
+from copy import deepcopy
 from dataclasses import replace
 from datetime import timedelta
 
@@ -37,6 +38,8 @@ class Runtime:
         self._separate_ledgers = separate_ledgers
         self._lead = AgentSetup(team, team.orchestrator, orchestrates=True) if team.orchestrator else None
         self._setups = {name: AgentSetup(team, agent, orchestrates=False) for name, agent in self.roster.agents.items()}
+        self.deps: object = None
+        """What the team's `lifespan` yielded."""
         self.invoke = Invoker()
         self.catalog = Catalog(team.name, self.roster.writes, team.params)
 
@@ -66,7 +69,7 @@ class Runtime:
         return _chain(Model(chosen) if isinstance(chosen, str) else chosen)
 
     def conversation(self, scope: Scope) -> str:
-        return ids.conversation_key(self.team.name, scope.conversation_id or "")
+        return ids.conversation_key(self.team.name, scope.conversation_id or "", scope.tenant)
 
     def key_prefix(self, scope: Scope) -> str:
         """Empty, except in an evaluation, where each trial has a ledger of its own."""
@@ -80,6 +83,9 @@ class Runtime:
             conversation_id=scope.conversation_id,
             agent=scope.agent or None,
             params=self.team.params,
+            # A copy, so that one tool's change reaches no other.
+            metadata=deepcopy(scope.metadata),
+            deps=self.deps,
         )
 
     def caller(self, scope: Scope, call: Call, turn: int, wait: timedelta = timedelta(0)) -> Caller:

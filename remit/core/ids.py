@@ -7,9 +7,9 @@ def task_queue(team: str) -> str:
     return f"remit.{team}"
 
 
-def conversation_key(team: str, conversation_id: str) -> str:
+def conversation_key(team: str, conversation_id: str, tenant: str | None = None) -> str:
     """A conversation's workflow id, and its id in Postgres."""
-    return f"{team}/{conversation_id}"
+    return f"{_owner(team, tenant)}/{conversation_id}"
 
 
 def flow_run_name(flow: str, run_id: str) -> str:
@@ -17,9 +17,9 @@ def flow_run_name(flow: str, run_id: str) -> str:
     return f"{flow}:{run_id}"
 
 
-def message_run(team: str, conversation_id: str, message_id: str) -> str:
+def message_run(team: str, conversation_id: str, message_id: str, tenant: str | None = None) -> str:
     """The id of the run that answers a message. The ids of all runs below it extend it with a slash."""
-    return f"{team}/{_segment(conversation_id)}/{_segment(message_id)}"
+    return f"{_owner(team, tenant)}/{_segment(conversation_id)}/{_segment(message_id)}"
 
 
 def call_id(run_id: str, turn: int, position: int, name: str, arguments: Json) -> str:
@@ -32,6 +32,11 @@ def child_run(run_id: str, name: str, call: str) -> str:
 
 def operation_workflow(operation_id: str) -> str:
     return f"operation:{operation_id}"
+
+
+def _owner(team: str, tenant: str | None) -> str:
+    """A team's name has no "@" and this has no "/", so no choice of tenant and id can spell another's key."""
+    return team if tenant is None else f"{team}@{_segment(tenant)}"
 
 
 def _segment(text: str) -> str:

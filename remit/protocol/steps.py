@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from remit.core.data import Data, Json, clip
+from remit.core.data import Data, Json, JsonObject, clip
 from remit.ledger.records import Edit
 from remit.protocol.assignments import Assignment, Attempt, Situation
 from remit.protocol.results import Reply, Report
@@ -20,6 +20,7 @@ class Scope(Data):
     message_id: str | None = None
     principal: str | None = None
     tenant: str | None = None
+    metadata: JsonObject = {}
     local: bool = False
     stream: bool = False
     history_events: int = 2_000
