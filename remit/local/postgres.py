@@ -18,7 +18,6 @@ SETTINGS = {
     "listen_addresses": HOST,
     "unix_socket_directories": "",
     "max_connections": "300",
-    "fsync": "on",
     "timezone": "UTC",
     "lc_messages": "C",
 }
@@ -87,7 +86,8 @@ class Postgres(Server):
 
     def _command(self, opened: ExitStack) -> Command:
         path, descriptors = self._share(self._folder / "data", opened)
-        settings = [f"--{name}={value}" for name, value in {**SETTINGS, "port": str(self._port("sql"))}.items()]
+        own = {"port": str(self._port("sql")), "fsync": "on" if self.flushes else "off"}
+        settings = [f"--{name}={value}" for name, value in (SETTINGS | own).items()]
         return Command(
             arguments=[self.bin / "postgres", "-D", path, *settings],
             # On macOS, Postgres refuses to start without a locale.

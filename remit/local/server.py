@@ -43,6 +43,9 @@ class Server(ABC):
     _stop_signal: ClassVar[signal.Signals]
     _kill_signal: ClassVar[signal.Signals]
 
+    flushes = True
+    """Whether a commit waits for the disk. Without that, data outlives a killed server but not a power cut."""
+
     def __init__(self, folder: Path | None = None) -> None:
         self._chosen = None if folder is None else Path(folder).absolute()
         self._folder = Path()

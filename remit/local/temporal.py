@@ -12,7 +12,6 @@ SETTINGS = (
     # The default rate stalls every hop for 50 ms. Raising it only helps together with the write-ahead log.
     "--dynamic-config-value=history.transferProcessorMaxPollRPS=10000",
     "--sqlite-pragma=journal_mode=WAL",
-    "--sqlite-pragma=synchronous=FULL",
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
     "--dynamic-config-value=frontend.enableServerVersionCheck=false",
 )
@@ -80,6 +79,7 @@ class Temporal(Server):
                 f"--port={self._port('grpc')}",
                 f"--ui-port={self._port('ui')}" if self._ui else "--headless",
                 f"--db-filename={self._folder / 'temporal.db'}",
+                f"--sqlite-pragma=synchronous={'FULL' if self.flushes else 'OFF'}",
                 *SETTINGS,
             ],
             environment=NO_UPDATE_CHECK | _FEWER_COLLECTIONS,
