@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from remit.agents.agent import Agent
 from remit.agents.flow import flow
 from remit.agents.model import Model, Price
+from remit.agents.takeover import hand_to_person
 from remit.agents.team import Budget, Team
 from remit.agents.tools import tool
 from remit.core.context import Context, Delivery
@@ -15,10 +16,12 @@ from remit.ledger.effects import Approval, Cap, Confirm, Rate, Ticket, decision,
 from remit.ledger.outcomes import Outcome
 from remit.ledger.records import Operation
 from remit.ledger.reducer import Reducer
+from remit.protocol.attachments import Attachment
 from remit.protocol.results import PanelReport, Reply, Report
 
 if TYPE_CHECKING:
     from remit.client import Client, connect, migrate
+    from remit.embedded import BlockingLedger, Ledger
     from remit.files import load_params
     from remit.ledger.http import post_once
     from remit.worker import Plugin
@@ -30,6 +33,8 @@ else:
         "Client": "client",
         "connect": "client",
         "migrate": "client",
+        "Ledger": "embedded",
+        "BlockingLedger": "embedded",
         "load_params": "files",
         "post_once": "ledger.http",
         "Plugin": "worker",
@@ -48,6 +53,8 @@ else:
 __all__ = [
     "Agent",
     "Approval",
+    "Attachment",
+    "BlockingLedger",
     "Budget",
     "Cap",
     "Client",
@@ -58,6 +65,7 @@ __all__ = [
     "Entry",
     "Failed",
     "Happened",
+    "Ledger",
     "Model",
     "Operation",
     "Outcome",
@@ -80,6 +88,7 @@ __all__ = [
     "decision",
     "effect",
     "flow",
+    "hand_to_person",
     "load_params",
     "migrate",
     "post_once",

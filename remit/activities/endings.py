@@ -11,7 +11,7 @@ from remit.errors import NotFound
 from remit.ledger.store import escalations, requests
 from remit.protocol.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
 from remit.protocol.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
-from remit.store import runs, turns
+from remit.store import replies, runs, turns
 
 
 def stopped(stop: Stop) -> Finished:
@@ -143,6 +143,6 @@ async def reply(
         usage=seen.usage,
         stopping_reason=end.report.work.stopping_reason,
     )
-    made = await runs.reply(rt.db, rt.conversation(scope), end, made)
+    made = await replies.reply(rt.db, rt.conversation(scope), end, made)
     log.info("replied", status=made.status, reason=made.stopping_reason, model_calls=made.usage.model_calls)
     return Ending(reply=made)

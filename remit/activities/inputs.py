@@ -2,6 +2,7 @@
 
 import json
 
+from remit.activities.openings import opening_of
 from remit.activities.runtime import Runtime
 from remit.agents.briefing import briefing
 from remit.agents.messages import Message
@@ -10,7 +11,7 @@ from remit.ledger.outcomes import Outcome
 from remit.protocol.assignments import Assignment
 from remit.protocol.results import Report, StreamEvent, for_model
 from remit.protocol.steps import AgentRun, CallResult, Handover, Scope
-from remit.store import calls, conversations, live, runs
+from remit.store import calls, live, runs
 
 _UNFINISHED = "Error: this call did not finish."
 
@@ -24,22 +25,12 @@ async def inputs_of(rt: Runtime, run: AgentRun) -> list[Message]:
     if run.handover:
         return [await _briefing(rt, run.scope, run.handover)]
     if not run.turns or run.head is None:
-        return await _message(rt, run.scope)
+        return await opening_of(rt, run.scope)
     asked = (await rt.transcripts.answer_at(run.head)).calls
     if not asked:
         return [Message(role="user", text=run.repair, from_runtime=True)] if run.repair else []
     texts = await _texts(rt, run.results) or [f"Error: {run.repair}" if run.repair else _UNFINISHED] * len(asked)
     return [Message(role="tool", call_id=call.id, text=text) for call, text in zip(asked, texts, strict=True)]
-
-
-async def _message(rt: Runtime, scope: Scope) -> list[Message]:
-    text, notices = await conversations.opening(rt.db, rt.conversation(scope), scope.message_id or "")
-    said = Message(role="user", text=text)
-    if not notices:
-        return [said]
-    news = "\n".join(json.dumps(notice, ensure_ascii=False) for notice in notices)
-    heading = "[From the ledger, not from the user: these outcomes arrived after you were last told of them.]"
-    return [Message(role="user", text=f"{heading}\n{news}", from_runtime=True), said]
 
 
 async def _briefing(rt: Runtime, scope: Scope, handover: Handover) -> Message:

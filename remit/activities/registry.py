@@ -8,7 +8,7 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from remit.activities import effects, endings, flows, tools, turns
+from remit.activities import effects, endings, flows, receiving, tools, turns
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.team import Roster, Team
@@ -42,7 +42,7 @@ class Activities:
 
     def all(self) -> list[Callable[..., Any]]:
         return [
-            _bind(activities.RECEIVE, lambda step: turns.receive(self._rt, step)),
+            _bind(activities.RECEIVE, lambda step: receiving.receive(self._rt, step)),
             _bind(activities.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
             _bind(activities.STOP, lambda step: endings.stop(self._rt, step)),
             _bind(activities.TOOL, lambda step: tools.run_tool(self._rt, step)),

@@ -1,7 +1,9 @@
 """An agent: a boundary, some tools and a brake."""
 
+import inspect
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import BaseModel
@@ -9,6 +11,7 @@ from pydantic import BaseModel
 from remit.agents.model import Model
 from remit.agents.tools import Toolbox
 from remit.core.capability import Capability
+from remit.core.context import Context
 from remit.core.signature import check_name
 from remit.errors import InvalidInput
 
@@ -24,6 +27,15 @@ def check_unique(owner: str, names: Iterable[str]) -> None:
             raise InvalidInput(f'{owner} has a duplicate name: "{name}" is used {count} times. Rename all but one.')
 
 
+def check_hook(what: str, function: object, *parameters: str, besides: str = "") -> None:
+    """Refuse, when it is declared, a function that could not be called with these arguments."""
+    if callable(function) and not (inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)):
+        with suppress(TypeError, ValueError):
+            inspect.signature(function).bind(*parameters)
+            return
+    raise InvalidInput(f"{what} must be {besides}a function that takes ({', '.join(parameters)}).")
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Agent:
     """A model with a boundary. `does`, `does_not` and `instructions` may name the team's params as `{name}`."""
@@ -31,11 +43,14 @@ class Agent:
     name: str
     does: str
     does_not: str
-    instructions: str = ""
+    instructions: str | Callable[[Context], str | Awaitable[str | None] | None] = ""
+    """Text, or a function of the context. What a function returns comes after the fixed part of the prompt."""
     tools: Sequence[Capability | Toolbox] = ()
     model: Model | str | None = None
     output: type[BaseModel] | None = None
     max_iterations: int = 10
+    replies: bool = False
+    """As a turn's only call, its `done` or `needs_info` summary goes to the user with no further model call."""
 
     def __post_init__(self) -> None:
         title = f'Agent "{check_name("an agent", self.name)}"'
@@ -51,6 +66,10 @@ class Agent:
             raise InvalidInput(f"The output of {title} must be a Pydantic model class.")
         if not isinstance(self.model, Model | str | None):
             raise InvalidInput(f"The model of {title} must be a name or a remit.Model.")
+        if not isinstance(self.instructions, str):
+            check_hook(f"The instructions of {title}", self.instructions, "ctx", besides="text or ")
+        if not isinstance(self.replies, bool):
+            raise InvalidInput(f"{title} has replies={self.replies!r}. Use True or False.")
         if not isinstance(self.tools, Iterable):
             raise InvalidInput(f"The tools of {title} must be a list.")
         object.__setattr__(self, "tools", tuple(self.tools))
@@ -76,3 +95,8 @@ class Agent:
 def capabilities_of(agent: Agent) -> list[Capability]:
     """Its tools and effects, less any toolbox that has not been opened."""
     return [held for held in agent.tools if isinstance(held, Capability)]
+
+
+def fixed_instructions(agent: Agent) -> str:
+    """Its instructions, unless they are a function and so known only for one message."""
+    return agent.instructions if isinstance(agent.instructions, str) else ""

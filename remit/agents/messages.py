@@ -8,6 +8,7 @@ from typing import Literal
 from remit.core.capability import ToolSpec
 from remit.core.data import Data, JsonObject
 from remit.core.usage import Usage
+from remit.protocol.attachments import Attached
 
 CHARS_PER_TOKEN = 3
 """Low on purpose: JSON and code take more tokens than prose, and an estimate should err high."""
@@ -35,6 +36,9 @@ class Message(Data):
     """On an assistant message: provider fields and reasoning items that are sent back unchanged."""
     from_runtime: bool = False
     """Written by Remit (a notice, a repair request, a brake's reply), not by a person or a model."""
+    prompts: bool = False
+    """From the runtime, and yet the thing being answered: the application's news."""
+    attachments: tuple[Attached, ...] = ()
 
     @cached_property
     def tokens(self) -> int:

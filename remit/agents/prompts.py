@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from remit.agents.agent import CHECK_LEDGER, REPORT, Agent, capabilities_of
+from remit.agents.agent import CHECK_LEDGER, REPORT, Agent, capabilities_of, fixed_instructions
 from remit.agents.flow import Flow
 from remit.agents.messages import CHARS_PER_TOKEN
 from remit.agents.params import fill
@@ -62,7 +62,7 @@ class AgentSetup:
         parts = [
             f'You are the agent "{agent.name}".\n'
             f"What you do: {self._filled(agent.does)}\nWhat you do not do: {self._filled(agent.does_not)}",
-            self._filled(agent.instructions),
+            self._filled(fixed_instructions(agent)),
             _DELEGATING if delegates else "",
             "" if self.orchestrates else _REPORTING,
         ]

@@ -1,6 +1,6 @@
 """A team: who is in it, what they hold, and the limits over all of them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from datetime import timedelta
@@ -9,14 +9,20 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from remit.agents.agent import Agent, capabilities_of, check_unique
+from remit.agents.agent import Agent, capabilities_of, check_hook, check_unique, fixed_instructions
 from remit.agents.flow import Flow
 from remit.agents.params import fill
+from remit.agents.takeover import hand_to_person
+from remit.agents.tools import Tool, Toolbox
 from remit.core.capability import Capability
+from remit.core.context import Context
 from remit.core.ids import task_queue
 from remit.core.signature import check_duration, check_name
 from remit.errors import InvalidInput
 from remit.ledger.effects import Write
+from remit.protocol.results import EffectSummary
+
+_Verdict = str | Awaitable[str | None] | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,10 +49,20 @@ class Team:
     flows: Sequence[Flow] = ()
     effects: Sequence[Write] = ()
     """Effects that no agent holds: a decision's tickets, or ones for `client.request`."""
+    tools: Sequence[Capability | Toolbox] = ()
+    """Reads and mounted MCP servers that no agent holds, for `remit mcp` and the adapters."""
     params: BaseModel | None = None
     lifespan: Callable[[], AbstractAsyncContextManager[object]] | None = None
     """Entered once by each worker or `Ledger`. What it yields is `ctx.deps` and `delivery.deps`."""
     require_tenant: bool = False
+    on_input: Callable[[Context, str], _Verdict] | None = None
+    """Sees a message before any model does. It returns other text or None, or raises `Refused` to block it."""
+    on_output: Callable[[Context, str, list[EffectSummary]], _Verdict] | None = None
+    """Sees every reply, with the message's effects. It returns other text or None, or raises `Refused` for a repair."""
+    takeover: bool = False
+    """A person may take a conversation over. Implied when the orchestrator holds `hand_to_person`."""
+    announce_outcomes: bool = False
+    """The orchestrator takes a turn for each late outcome, without waiting for the next message."""
     budget: Budget | None = None
     max_redelegations: int = 2
     local_activities: bool = False
@@ -61,6 +77,7 @@ class Team:
         for field, kinds, what in (
             ("specialists", (Agent, Flow), "agents or flows"),
             ("flows", (Flow,), "functions marked @flow"),
+            ("tools", (Capability, Toolbox), "functions marked @tool, or MCP servers"),
             ("effects", (Write,), "functions marked @effect or @decision"),
         ):
             members = getattr(self, field)
@@ -76,15 +93,24 @@ class Team:
         check_unique(title, [agent.name for agent in self._agents] + [each.name for each in self._flows])
         # The ledger finds an effect's code by its name, so two effects must never share one.
         check_unique(title, [member.name for member in self._writes])
+        check_unique(title, [each.name for each in dict.fromkeys(self.tools) if isinstance(each, Capability)])
+        self._check_takeover(title)
         for each in self._flows:
             check_unique(f'Flow "{each.name}"', [used.name for used in each.uses if isinstance(used, Capability)])
         for agent in self._agents:
-            fill(f'Agent "{agent.name}"', f"{agent.does}\n{agent.does_not}\n{agent.instructions}", self.params)
+            fill(f'Agent "{agent.name}"', f"{agent.does}\n{agent.does_not}\n{fixed_instructions(agent)}", self.params)
+
+    def _check_takeover(self, title: str) -> None:
+        others = [agent.tools for agent in self._agents if agent is not self.orchestrator]
+        if any(hand_to_person in held for held in (*others, *(each.uses for each in self._flows), self.tools)):
+            raise InvalidInput(f"In {title}, only the orchestrator can hold hand_to_person. Move it to its tools.")
+        if self.orchestrator and hand_to_person in self.orchestrator.tools:
+            object.__setattr__(self, "takeover", True)
 
     def _check_options(self, title: str) -> None:
         if not isinstance(self.orchestrator, Agent | None):
             raise InvalidInput(f"The orchestrator of {title} must be an Agent.")
-        if self.orchestrator is None and (self.specialists or not (self.flows or self.effects)):
+        if self.orchestrator is None and (self.specialists or not (self.flows or self.effects or self.tools)):
             raise InvalidInput(f"{title} has no orchestrator. Give it one, or give it only flows and effects.")
         if not isinstance(self.params, BaseModel | None):
             raise InvalidInput(f"The params of {title} must be a Pydantic model instance: see remit.load_params.")
@@ -93,6 +119,26 @@ class Team:
         if not isinstance(self.max_redelegations, int) or self.max_redelegations < 0:
             raise InvalidInput(f"{title} has max_redelegations={self.max_redelegations!r}. Use 0 or more.")
         check_duration(title, "idle_timeout", self.idle_timeout, zero=True)
+        for field, takes in (
+            ("lifespan", ()),
+            ("on_input", ("ctx", "text")),
+            ("on_output", ("ctx", "text", "effects")),
+        ):
+            if (function := getattr(self, field)) is not None:
+                besides = "@asynccontextmanager on " if field == "lifespan" else ""
+                check_hook(f"The {field} of {title}", function, *takes, besides=besides)
+        for field in ("require_tenant", "takeover", "announce_outcomes"):
+            if not isinstance(getattr(self, field), bool):
+                raise InvalidInput(f"{title} has {field}={getattr(self, field)!r}. Use True or False.")
+        if self.orchestrator and self.orchestrator.replies:
+            raise InvalidInput(f"The orchestrator of {title} has replies=True, which is for a specialist. Remove it.")
+        if self.orchestrator and self.orchestrator.output:
+            for member in self.specialists:
+                if isinstance(member, Agent) and member.replies:
+                    raise InvalidInput(
+                        f'Agent "{member.name}" has replies=True, but a summary cannot fit the output of the '
+                        f"orchestrator of {title}. Remove one of the two."
+                    )
 
     @property
     def task_queue(self) -> str:
@@ -113,6 +159,7 @@ class Team:
             *(t for a in self._agents for t in a.tools),
             *(u for f in self._flows for u in f.uses),
             *self.effects,
+            *self.tools,
         )
         return list(dict.fromkeys(member for member in members if isinstance(member, Write)))
 
@@ -124,13 +171,17 @@ class Roster:
     agents: Mapping[str, Agent]
     flows: Mapping[str, Flow]
     writes: Mapping[str, Write]
+    reads: Mapping[str, Tool]
+    """Every read that can run outside a conversation. Where two share a name, the team's own `tools` win."""
 
     @classmethod
     def of(cls, team: Team) -> "Roster":
+        held = (*(u for f in team._flows for u in f.uses), *(t for a in team._agents for t in a.tools), *team.tools)
         return cls(
             {agent.name: agent for agent in team._agents},
             {each.name: each for each in team._flows},
             {write.name: write for write in team._writes},
+            {each.name: each for each in held if isinstance(each, Tool) and each is not hand_to_person},
         )
 
 

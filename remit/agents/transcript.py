@@ -51,7 +51,7 @@ def size(messages: Sequence[Message]) -> int:
 
 def opens(message: Message) -> bool:
     """Whether this is a person's message or a briefing: the thing being answered."""
-    return message.role == "user" and not message.from_runtime
+    return message.role == "user" and (message.prompts or not message.from_runtime)
 
 
 def trimmed(messages: Sequence[Message], room: int) -> Sequence[Message]:

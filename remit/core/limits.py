@@ -15,6 +15,10 @@ from remit.errors import InvalidInput
 MESSAGE_CHARS = 100_000
 RESULT_CHARS = 64_000
 ARGUMENT_CHARS = 64_000
+ATTACHMENTS = 10
+"""In one message."""
+ATTACHMENT_BYTES = 20 * 2**20
+"""Of one message's attachments together, and the most that one request to a model carries."""
 CALLS_PER_TURN = 32
 TICKETS = 500
 QUEUED_MESSAGES = 10

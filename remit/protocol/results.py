@@ -8,7 +8,7 @@ from remit.core.usage import Usage
 from remit.ledger.states import Status
 
 ReportStatus = Literal["done", "not_mine", "needs_info", "blocked", "escalated", "failed", "cancelled"]
-ReplyStatus = Literal["answered", "escalated", "failed", "cancelled"]
+ReplyStatus = Literal["answered", "escalated", "failed", "cancelled", "blocked", "held"]
 
 
 class EffectSummary(Data):
@@ -74,6 +74,14 @@ class PanelReport(Report):
     """True when the panel could not settle the matter, and it went to a person."""
 
 
+class Confirmation(Data):
+    """A question for the customer, in words written by code. Only `client.confirm` answers it."""
+
+    operation_id: str
+    text: str
+    payload_hash: str
+
+
 class Reply(Data):
     status: ReplyStatus
     text: str
@@ -83,6 +91,9 @@ class Reply(Data):
     work: list[WorkSummary] = []
     usage: Usage = Usage()
     stopping_reason: str = "answered"
+    effects: list[EffectSummary] = []
+    """From the ledger: all that this message asked for, at any level, as it stood when the reply was made."""
+    confirmations: list[Confirmation] = []
 
 
 class StreamEvent(Data):

@@ -6,9 +6,8 @@ from remit.core.data import pack
 from remit.core.usage import Usage
 from remit.faults import fault_point
 from remit.postgres.database import Sql
-from remit.protocol.results import EffectSummary, Reply, Report
+from remit.protocol.results import EffectSummary, Report
 from remit.protocol.steps import Handover, Scope
-from remit.store import conversations
 
 _AT_OR_BELOW = "(run_id = $1 or run_id > $1 || '/' and run_id < $1 || '0')"
 
@@ -85,7 +84,7 @@ async def observe(sql: Sql, run_id: str) -> Observed:
     return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"])
 
 
-_END = """update remit.runs
+END = """update remit.runs
           set head = $2, turns = $3, max_iterations = $4, status = $5, stopping_reason = $6, report = $7,
               ended_at = clock_timestamp()
           where id = $1 and (status is null or head is distinct from $2)"""
@@ -95,30 +94,12 @@ async def end(sql: Sql, ending: End) -> Report:
     """A run that reaches the same turn again keeps its first report, so the turns after it are found again too."""
     fault_point("report.before_commit")
     earlier = await sql.value(
-        f"""with ended as ({_END} returning id)
+        f"""with ended as ({END} returning id)
             select report from remit.runs where id = $1 and not exists (select from ended)""",
         *ending.columns,
     )
     fault_point("report.after_commit")
     return Report.model_validate(earlier) if earlier else ending.report
-
-
-async def reply(sql: Sql, conversation: str, ending: End, made: Reply) -> Reply:
-    """End a message's run. The first reply stands, and only that one moves the conversation's head."""
-    fault_point("reply.before_commit")
-    first = await sql.value(
-        f"""with message as (
-                update remit.messages set status = $10, reply = $11, replied_at = clock_timestamp()
-                where conversation = $8 and id = $9 and reply is null returning id
-            ), ended as ({_END} and exists (select from message))
-            update remit.conversations set head = coalesce($2, head), updated_at = clock_timestamp()
-            where id = $8 and exists (select from message) returning true""",
-        *(*ending.columns, conversation, made.message_id, made.status, pack(made)),
-    )
-    fault_point("reply.after_commit")
-    if first:
-        return made
-    return Reply.model_validate(await conversations.reply_to(sql, conversation, made.message_id))
 
 
 async def requests_below(sql: Sql, run_id: str) -> list[str]:
