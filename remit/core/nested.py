@@ -1,7 +1,7 @@
-"""Objects and lists that a model wrote as strings of JSON, which some models do for every nested argument."""
+"""Nested arguments: paths such as "request.amount", and objects or lists that a model wrote as strings of JSON."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import NoReturn, TypeVar
 
 from remit.core.data import DEPTH, Json, JsonObject
@@ -10,6 +10,30 @@ T = TypeVar("T")
 
 _ANYTHING: JsonObject = {}
 _KINDS: dict[type, str] = {dict: "object", list: "array"}
+
+
+def at(value: Json, path: str) -> Json:
+    """What is at a path, or None."""
+    for step in path.split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def placed(value: JsonObject | None, path: str, member: Json) -> JsonObject:
+    """A copy with `member` at the path."""
+    step, _, rest = path.partition(".")
+    value = value or {}
+    return value | {step: placed(value.get(step), rest, member) if rest else member}
+
+
+def without(value: Mapping[str, Json], paths: Collection[str]) -> JsonObject:
+    """A copy with nothing at these paths. A name that itself has a dot in it is taken whole."""
+    kept = {name: member for name, member in value.items() if name not in paths}
+    for path in paths:
+        step, _, rest = path.partition(".")
+        if rest and path not in value and isinstance(kept.get(step), dict):
+            kept[step] = without(kept[step], [rest])
+    return kept
 
 
 def leniently(validate: Callable[[Json], T], given: Json, schema: JsonObject) -> T:
