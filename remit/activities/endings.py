@@ -142,6 +142,8 @@ async def reply(
         work=[report.work for report in seen.reports],
         usage=seen.usage,
         stopping_reason=end.report.work.stopping_reason,
+        effects=seen.effects,
+        confirmations=seen.confirmations,
     )
     made = await replies.reply(rt.db, rt.conversation(scope), end, made)
     log.info("replied", status=made.status, reason=made.stopping_reason, model_calls=made.usage.model_calls)

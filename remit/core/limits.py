@@ -28,6 +28,8 @@ KEY_CHARS = 500
 INLINE_CHARS = 1_000
 """Anything longer travels through Temporal's history by reference."""
 REPAIRS = 2
+HOOK_SECONDS = 30
+"""For `on_output`, and for instructions that are a function."""
 MODEL_ROUNDS = 4
 ITEMS = 20_000
 CONCURRENCY = 500

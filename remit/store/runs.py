@@ -6,7 +6,7 @@ from remit.core.data import pack
 from remit.core.usage import Usage
 from remit.faults import fault_point
 from remit.postgres.database import Sql
-from remit.protocol.results import EffectSummary, Report
+from remit.protocol.results import Confirmation, EffectSummary, Report
 from remit.protocol.steps import Handover, Scope
 
 _AT_OR_BELOW = "(run_id = $1 or run_id > $1 || '/' and run_id < $1 || '0')"
@@ -21,6 +21,7 @@ class Observed:
     """Of an orchestrator's delegations, in the order that it made them."""
     lost: list[tuple[str, str]]
     """The id and agent of each run below it that has not reported. Once it is ending, those never will."""
+    confirmations: list[Confirmation]
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ async def observe(sql: Sql, run_id: str) -> Observed:
         for name, key, verdict, operation_id, status in row["effects"]
     ]
     reports = [Report.model_validate(report) for report in row["reports"]]
-    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"])
+    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"], [])
 
 
 END = """update remit.runs
