@@ -1,3 +1,4 @@
+import json
 import socket
 import traceback
 from datetime import UTC, datetime, timedelta
@@ -11,7 +12,7 @@ from aiohttp.test_utils import RawTestServer
 from remit.core.context import Delivery
 from remit.examples.shop.gateway import Gateway
 from remit.ledger import http
-from remit.ledger.answers import Refused, StillUnknown, TryLater
+from remit.ledger.answers import Failed, Happened, Pending, Refused, StillUnknown, TryLater
 from remit.ledger.http import InDoubt, post_once
 
 REFUND = {"order_id": "ORD-1", "cents": 500}
@@ -121,6 +122,14 @@ async def test_a_form_and_a_quoted_key_are_sent_as_given(provider):
         {"headers": {"Authorization": "Bearer x\n"}},
         {"json": {"when": object()}},
         {"json": {}, "data": "x"},
+        {"provider": "strype"},
+        {"provider": "paypal", "headers": {"paypal-request-id": "mine"}},
+        {"provider": "paypal", "key_header": "Idempotency-Key"},
+        {"provider": "square", "json": {"idempotency_key": "mine"}},
+        {"provider": "square", "data": "{}"},
+        {"key_header": "Key: x"},
+        {"succeeded": "COMPLETED"},
+        {"succeeded": outcome},
     ],
 )
 async def test_a_request_that_cannot_be_built_is_refused_unsent(provider, options):
@@ -178,3 +187,149 @@ async def test_no_secret_reaches_a_message(provider, scheme):
     with pytest.raises((Refused, TryLater)) as caught:
         await post_once(delivery(), url, headers=headers)
     assert "hush" not in "".join(traceback.format_exception(caught.value))
+
+
+def order(*statuses):
+    units = [{"payments": {"captures": [{"id": f"C{n}", "status": each}]}} for n, each in enumerate(statuses)]
+    return {"id": "O", "status": "COMPLETED", "purchase_units": units}
+
+
+def square(kind, status, **more):
+    return {kind: {"id": "x", "status": status}, **more}
+
+
+HAPPENED, PENDING, FAILED = (Happened, "x"), (Pending, "x"), (Failed, "x")
+ANSWERS = {
+    "stripe": [
+        ("/v1/refunds", 200, {"id": "x", "status": "succeeded"}, HAPPENED),
+        ("/v1/refunds", 200, {"id": "x", "status": "pending"}, PENDING),
+        ("/v1/refunds", 200, {"id": "x", "status": "requires_action"}, PENDING),
+        ("/v1/refunds", 200, {"id": "x", "status": "failed"}, FAILED),
+        ("/v1/refunds", 200, {"id": "x", "status": "canceled"}, FAILED),
+        ("/v1/refunds", 200, {"id": "x", "object": "refund", "status": None}, StillUnknown),
+        ("/v1/refunds", 200, {"status": "pending"}, StillUnknown),
+        ("/v1/refunds", 202, {"id": "x", "status": "succeeded"}, StillUnknown),
+        ("/v1/refunds/x/cancel", 200, {"id": "x", "status": "canceled"}, HAPPENED),
+        ("/v1/refunds/x/cancel", 200, {"id": "x", "status": "succeeded"}, StillUnknown),
+        ("/v1/payouts", 200, {"id": "x", "status": "in_transit"}, PENDING),
+        ("/v1/payouts", 200, {"id": "x", "status": "paid"}, HAPPENED),
+        ("/v1/payment_intents", 200, {"id": "x", "status": "requires_capture"}, PENDING),
+        ("/v1/transfers", 200, {"id": "x", "object": "transfer"}, HAPPENED),
+        ("/v1/refunds", 400, {"error": {"code": "rate_limit"}}, TryLater),
+        ("/v1/refunds", 400, {"error": {"code": "charge_already_refunded"}}, Refused),
+        ("/v1/refunds", 400, {"error": {"type": "idempotency_error"}}, StillUnknown),
+    ],
+    "adyen": [
+        ("/payments", 200, {"pspReference": "x", "resultCode": "Authorised"}, HAPPENED),
+        ("/payments", 200, {"pspReference": "x", "resultCode": "Refused"}, FAILED),
+        ("/payments", 200, {"pspReference": "x", "resultCode": "Error"}, FAILED),
+        ("/payments", 200, {"pspReference": "x", "resultCode": "Cancelled"}, FAILED),
+        ("/payments", 200, {"pspReference": "x", "resultCode": "Received"}, PENDING),
+        ("/payments", 200, {"pspReference": "x", "resultCode": "PartiallyAuthorised"}, StillUnknown),
+        ("/payments", 200, {"resultCode": "RedirectShopper"}, StillUnknown),
+        ("/payments/p/refunds", 201, {"pspReference": "x", "paymentPspReference": "p", "status": "received"}, PENDING),
+        ("/payments", 422, {"status": 422, "errorCode": "704"}, InDoubt),
+        ("/payments", 422, {"status": 422, "errorCode": "137"}, Refused),
+    ],
+    "square": [
+        ("/v2/refunds", 200, square("refund", "COMPLETED"), HAPPENED),
+        ("/v2/refunds", 200, square("refund", "PENDING"), PENDING),
+        ("/v2/refunds", 200, square("refund", "REJECTED"), FAILED),
+        ("/v2/refunds", 200, square("refund", "FAILED", errors=[{"code": "REFUND_DECLINED"}]), FAILED),
+        ("/v2/refunds", 200, square("refund", "COMPLETED", errors=[{"code": "BAD_REQUEST"}]), StillUnknown),
+        ("/v2/payments", 200, square("payment", "APPROVED"), PENDING),
+        ("/v2/payments/x/cancel", 200, square("payment", "CANCELED"), HAPPENED),
+        ("/v2/refunds", 400, {"errors": [{"code": "IDEMPOTENCY_KEY_REUSED"}]}, StillUnknown),
+        ("/v2/refunds", 400, {"errors": [{"code": "REFUND_AMOUNT_INVALID"}]}, Refused),
+    ],
+    "paypal": [
+        ("/v2/payments/captures/c/refund", 201, {"id": "x", "status": "COMPLETED"}, HAPPENED),
+        ("/v2/payments/captures/c/refund", 201, {"id": "x", "status": "PENDING"}, PENDING),
+        ("/v2/payments/captures/c/refund", 201, {"id": "x", "status": "CANCELLED"}, FAILED),
+        ("/v2/payments/authorizations/a/capture", 201, {"id": "x", "status": "DECLINED"}, FAILED),
+        ("/v2/payments/authorizations/a/void", 204, None, (Happened, None)),
+        ("/v2/checkout/orders/O/capture", 201, order("COMPLETED"), (Happened, "C0")),
+        ("/v2/checkout/orders/O/capture", 201, order("DECLINED"), (Failed, "C0")),
+        ("/v2/checkout/orders/O/capture", 201, order("COMPLETED", "DECLINED"), StillUnknown),
+        ("/v2/checkout/orders/O/capture", 201, {"id": "O", "status": "COMPLETED"}, StillUnknown),
+        ("/v2/payments/captures/c/refund", 422, {"details": [{"issue": "PREVIOUS_REQUEST_IN_PROGRESS"}]}, InDoubt),
+        ("/v2/payments/captures/c/refund", 422, {"details": [{"issue": "REFUND_AMOUNT_EXCEEDED"}]}, Refused),
+    ],
+}
+UNRECOGNISED = [{}, None, "ok", {"id": "x"}, {"id": 1, "status": ["x"], "object": {}, "refund": 3, "purchase_units": 1}]
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+async def test_a_named_providers_answers_mean_what_its_maker_says(provider, name):
+    for path, provider.status, provider.body, expected in [
+        *ANSWERS[name],
+        *(("/pay", 200, body, StillUnknown) for body in UNRECOGNISED),
+    ]:
+        got = await outcome(delivery(attempt=2), provider.url.replace("/pay", path), json=REFUND, provider=name)
+        assert (got if isinstance(got, type) else (type(got), got.ref)) == expected, (path, provider.body)
+        assert not isinstance(got, Happened) or got.result == provider.body
+
+
+async def test_the_key_goes_where_the_provider_reads_it_and_nowhere_else(provider):
+    for options in [*({"provider": name} for name in ANSWERS), {"key_header": "X-Request-Id"}]:
+        await post_once(delivery(), provider.url, json=REFUND, **options)
+    places = [
+        [name for name, value in {**sent, **json.loads(body)}.items() if value == "k-1"] for sent, body in provider.seen
+    ]
+    assert places == [
+        ["Idempotency-Key"],
+        ["Idempotency-Key"],
+        ["idempotency_key"],
+        ["PayPal-Request-Id"],
+        ["X-Request-Id"],
+    ]
+    assert "idempotency_key" not in REFUND
+
+
+async def test_a_failure_is_told_in_the_providers_words_without_secrets(provider):
+    options = {"headers": {"X-API-Key": "hush-hush-hush"}}
+    provider.body = {"pspReference": "x", "resultCode": "Refused", "refusalReason": "Expired\nCard hush-hush-hush"}
+    reason = (await post_once(delivery(), provider.url, provider="adyen", **options)).reason
+    assert reason.startswith('Adyen says "Refused": Expired Card') and "hush" not in reason
+    provider.status = 422
+    for name, provider.body in [
+        ("square", {"errors": [{"code": "X", "detail": "Too much"}]}),
+        ("paypal", {"message": "It failed.", "details": [{"issue": "X", "description": "Too much"}]}),
+    ]:
+        with pytest.raises(Refused, match="422: Too much"):
+            await post_once(delivery(), provider.url, provider=name)
+
+
+async def test_succeeded_decides_what_is_neither_failed_nor_pending(provider):
+    options = {"succeeded": lambda body: body.get("status") in ("requires_capture", "rejected", "pending")}
+    for status, unnamed, named in [
+        ("requires_capture", dict, Happened),
+        ("rejected", dict, Happened),
+        ("pending", type, Pending),
+        ("succeeded", type, type),
+    ]:
+        provider.body = {"id": "x", "status": status}
+        assert type(await outcome(delivery(), provider.url, **options)) is unnamed
+        assert type(await outcome(delivery(), provider.url, provider="stripe", **options)) is named
+
+
+async def test_with_no_provider_what_looks_like_a_refusal_is_doubt_and_the_rest_is_a_success(provider):
+    for provider.body in [
+        {"status": "DECLINED"},
+        {"resultCode": "Refused"},
+        {"resultCode": "Cancelled"},
+        square("refund", "REJECTED"),
+        order("DECLINED"),
+        {"batch_header": {"batch_status": "DENIED"}},
+        {"ok": False},
+        {"errors": [{"message": "No"}]},
+        "DECLINED: no funds",
+    ]:
+        assert await outcome(delivery(), provider.url) is StillUnknown, provider.body
+    for provider.body in [
+        {"id": 7, "error": None, "errors": [], "note": "declined", "failed": 0},
+        {"status": "succeeded", "charges": [{"status": "failed"}, {"status": "succeeded"}]},
+        {"id": 7, "metadata": {"status": "rejected"}},
+        {"order": {"status": "cancelled"}},
+    ]:
+        assert await outcome(delivery(), provider.url) == provider.body
