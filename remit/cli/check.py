@@ -22,7 +22,8 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Print a team's graph and prompt sizes, and warn of likely mistakes. It needs no server and no model."""
-    found = {team: findings(team) for team in load_teams(app)}
+    teams = load_teams(app)
+    found = {team: findings(team, beside=teams) for team in teams}
     if as_json:
         print_json({"teams": [_data(team, warnings) for team, warnings in found.items()]})
     elif as_mermaid:

@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
 
-from remit.agents.agent import Agent
+from remit.agents.agent import Agent, fixed_instructions
 from remit.agents.params import named_in
 from remit.agents.prompts import AgentSetup
 from remit.agents.team import Roster, Team
 from remit.core.data import Data, Json, clip
-from remit.ledger.effects import Effect
-from remit.lint import param_use
+from remit.ledger.effects import Effect, Write
+from remit.lint import key_shapes, param_use
 
 _NOT_KNOWING = re.compile(
     r"\b(unknown|unsure|uncertain|unclear|unverifi|unconfirmed|undetermined|unresolved|unanswered|inconclusive"
@@ -60,9 +60,10 @@ def prompt_sizes(team: Team) -> list[PromptSize]:
     ]
 
 
-def findings(team: Team) -> list[Finding]:
-    checks = (_no_unknown_field, _overlapping_scopes, _pasted_definitions, _unused_params, _unsafe_effects)
-    return [finding for check in checks for finding in check(team)]
+def findings(team: Team, beside: Sequence[Team] = ()) -> list[Finding]:
+    """`beside` are the teams on the same database, which share one space of keys."""
+    checks = (_no_unknown_field, _overlapping_scopes, _pasted_definitions, _unused_params, _unsafe_effects, _unprepared)
+    return [*(finding for check in checks for finding in check(team)), *_shared_keys(team, beside)]
 
 
 def _words(text: str) -> list[str]:
@@ -136,7 +137,7 @@ def _passages(text: str) -> Iterator[str]:
 def _pasted_definitions(team: Team) -> Iterator[Finding]:
     holders: dict[str, list[str]] = defaultdict(list)
     for agent in Roster.of(team).agents.values():
-        for passage in dict.fromkeys((*_passages(agent.does), *_passages(agent.instructions))):
+        for passage in dict.fromkeys((*_passages(agent.does), *_passages(fixed_instructions(agent)))):
             holders[passage].append(agent.name)
     shared: dict[tuple[str, ...], str] = {}
     for passage, names in holders.items():
@@ -154,7 +155,7 @@ def _pasted_definitions(team: Team) -> Iterator[Finding]:
 def _unused_params(team: Team) -> Iterator[Finding]:
     if team.params is None:
         return
-    prompts = [f"{a.does}\n{a.does_not}\n{a.instructions}" for a in Roster.of(team).agents.values()]
+    prompts = [f"{a.does}\n{a.does_not}\n{fixed_instructions(a)}" for a in Roster.of(team).agents.values()]
     named = set().union(*map(named_in, prompts))
     fields = [name for name in type(team.params).model_fields if name not in named]
     for name in param_use.unread(fields, list(param_use.sources(team))):
@@ -174,4 +175,41 @@ def _unsafe_effects(team: Team) -> Iterator[Finding]:
                 about=(name,),
                 message=f'The effect "{name}" has neither idempotent_for nor reconcile, so a person must settle '
                 "every timeout. Add whichever the provider supports.",
+            )
+
+
+def _unprepared(team: Team) -> Iterator[Finding]:
+    roster = Roster.of(team)
+    for name, write in roster.writes.items():
+        holders = [agent.name for agent in roster.agents.values() if write in agent.tools]
+        # Whatever is in the team's own tools is there for other people's agents.
+        holders += [team.name] * (write in team.tools)
+        if holders and write.preparer is None:
+            yield Finding(
+                code="no-prepare",
+                about=(name,),
+                message=f'The {write.kind} "{name}", held by {_listed(holders)}, has no prepare. Nothing checks whose '
+                f"record a model names, and another spelling of it makes another key. Add @{name}.prepare.",
+            )
+
+
+def _shared_keys(team: Team, beside: Sequence[Team]) -> Iterator[Finding]:
+    ours = Roster.of(team).writes
+    # The ledger knows an effect by its name, so one that two teams hold is the same effect.
+    theirs = {name: write for other in beside for name, write in Roster.of(other).writes.items() if name not in ours}
+    shapes = {name: key_shapes.shape(write) for name, write in {**ours, **theirs}.items()}
+
+    def clash(one: Write, other: Write) -> str | None:
+        first, second = shapes[one.name], shapes[other.name]
+        if first and second:
+            return (key := key_shapes.shared(first, second)) and f'can share a key, such as "{key}"'
+        return "have the same key function" if one.key.rule == other.key.rule else None
+
+    for one, other in (*combinations(ours.values(), 2), *product(ours.values(), theirs.values())):
+        if how := clash(one, other):
+            yield Finding(
+                code="shared-key",
+                about=(one.name, other.name),
+                message=f"{_listed((one.name, other.name))} {how}, so whichever comes second is a conflict. "
+                "Unless only one of them should ever happen, start each key with a word of its own.",
             )

@@ -28,9 +28,9 @@ class Node(Data):
 
 
 def graph(team: Team) -> list[Node]:
-    """A tree for each way into the team: its orchestrator, its flows, and the effects that no agent holds."""
+    """A tree for each way into the team: its orchestrator, its flows, and the effects and tools that no agent holds."""
     lead = [_node(team.orchestrator, team.specialists)] if team.orchestrator else []
-    return [*lead, *map(_node, team.flows), *map(_node, team.effects)]
+    return [*lead, *map(_node, (*team.flows, *team.effects, *team.tools))]
 
 
 def _node(member: Member, specialists: Sequence[Member] = ()) -> Node:

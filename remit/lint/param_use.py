@@ -14,7 +14,8 @@ def sources(team: Team) -> Iterator[str]:
     """Every loaded module that is no library's, and the packages that the team is declared in, wherever installed."""
     roster = Roster.of(team)
     held = [*roster.flows.values(), *roster.writes.values(), *(t for a in roster.agents.values() for t in a.tools)]
-    declared = [team.params, *(getattr(each, "function", None) for each in held)]
+    hooks = [team.lifespan, team.on_input, team.on_output, *(agent.instructions for agent in roster.agents.values())]
+    declared = [team.params, *hooks, *(getattr(each, "function", None) for each in (*held, *team.tools))]
     packages = {_package(getattr(each, "__module__", None) or "") for each in declared} - {"remit"}
     for name, module in list(sys.modules.items()):
         with suppress(OSError, TypeError):

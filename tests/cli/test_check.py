@@ -80,7 +80,10 @@ async def test_a_param_is_used_by_a_prompt_or_by_any_module_of_the_application(t
 
 def test_json_and_mermaid_are_alone_on_standard_output(check):
     (team,) = json.loads(check("checked_app:team", "--json").stdout)["teams"]
-    assert [(each["code"], each["about"]) for each in team["warnings"]] == [("unsettled-effect", ["end"])]
+    assert [(each["code"], each["about"]) for each in team["warnings"]] == [
+        ("unsettled-effect", ["end"]),
+        ("no-prepare", ["end"]),
+    ]
     assert [each["agent"] for each in team["prompts"]] == ["lead", "closer"]
     drawn = check("checked_app:team", "--mermaid")
     assert drawn.stdout == team["mermaid"] + "\n"

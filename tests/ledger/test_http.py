@@ -271,7 +271,7 @@ async def test_a_named_providers_answers_mean_what_its_maker_says(provider, name
 
 
 async def test_the_key_goes_where_the_provider_reads_it_and_nowhere_else(provider):
-    for options in [*({"provider": name} for name in ANSWERS), {"key_header": "X-Request-Id"}]:
+    for options in [*({"provider": name} for name in ANSWERS), {"key_header": "X-Once"}]:
         await post_once(delivery(), provider.url, json=REFUND, **options)
     places = [
         [name for name, value in {**sent, **json.loads(body)}.items() if value == "k-1"] for sent, body in provider.seen
@@ -281,7 +281,7 @@ async def test_the_key_goes_where_the_provider_reads_it_and_nowhere_else(provide
         ["Idempotency-Key"],
         ["idempotency_key"],
         ["PayPal-Request-Id"],
-        ["X-Request-Id"],
+        ["X-Once"],
     ]
     assert "idempotency_key" not in REFUND
 

@@ -1,10 +1,12 @@
+from datetime import timedelta
 from typing import Literal
 
 import pytest
 from pydantic import BaseModel, Field, create_model
 
-from remit import Agent, Team, effect
+from remit import Agent, Team, effect, tool
 from remit.lint.checks import findings, prompt_sizes
+from remit.lint.graph import graph
 from remit.lint.param_use import unread
 
 DEFINITION = "Critical means that nobody can log in."
@@ -105,3 +107,66 @@ def test_prompt_sizes_count_params_as_filled_in():
         return prompt_sizes(team)[0].system_chars
 
     assert size("x" * 301) - size("x") == 300
+
+
+def keyed(name, key):
+    def write(a: str, b: str): ...
+
+    return effect(key=key, name=name, idempotent_for=timedelta(days=1))(write)
+
+
+def test_an_effect_that_a_model_can_call_needs_prepare():
+    write = keyed("write", "k:{a}")
+    assert found(effects=[write]) == []
+    assert found(agent("a", tools=[write]), lead=agent("lead", tools=[write])) == [("no-prepare", "write")]
+    write.prepare(lambda a, b: None)
+    assert found(agent("a", tools=[write])) == []
+
+
+def by_year(args):
+    return ("fee", args.a.year)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "warns"),
+    [
+        ("order:{a}", "order:{b}", True),
+        ("{a}", "{b}", True),
+        ("{a}:{b}", "refund:{a}", True),
+        ("refund-{a}", "refund-line-{a}", True),
+        ("fee:{a:%Y-%m}", "fee:{b}", True),
+        ("refund:{a}", lambda args: ("refund", args.b), True),
+        (lambda a: f"refund:{a.upper()}", lambda args: ("refund", args.b), True),
+        (by_year, by_year, True),
+        ("refund:{a}", "credit:{a}", False),
+        ("refund:{a}", "refund:{a}:{b}", False),
+        ("{a}", "refund:{a}", False),
+        ("{a}:refund", "{a}:credit", False),
+        ("{a}-x:{b}", "a-b-x:{b}", False),
+        ("refund:{a}", lambda args: ("credit", args.a), False),
+        ("refund:{a}", by_year, False),
+    ],
+)
+def test_two_effects_that_can_make_one_key_are_named(one, other, warns):
+    assert found(effects=[keyed("a", one), keyed("b", other)]) == [("shared-key", "a", "b")] * warns
+
+
+def test_keys_are_compared_across_teams_but_an_effect_is_not_compared_with_itself():
+    both = keyed("both", "both:{a}")
+    teams = [Team(name=name, effects=[both, keyed(name, "order:{a}")]) for name in ("refund", "ship")]
+    (finding,) = findings(teams[0], beside=teams)
+    assert finding.about == ("refund", "ship") and '"order:x"' in finding.message
+
+
+def test_instructions_that_are_a_function_are_not_called_and_the_teams_own_tools_are_shown():
+    @tool
+    def read(a: str): ...
+
+    def instructions(ctx):
+        raise AssertionError
+
+    lead = agent("lead", instructions=instructions)
+    team = Team(name="t", orchestrator=lead, tools=[read, keyed("write", "k:{a}")])
+    assert [node.label for node in graph(team)] == ["lead (agent)", "read (tool)", "write (effect)"]
+    assert [(finding.code, *finding.about) for finding in findings(team)] == [("no-prepare", "write")]
+    assert prompt_sizes(team) == prompt_sizes(Team(name="t", orchestrator=agent("lead")))
