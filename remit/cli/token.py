@@ -13,6 +13,7 @@ from remit.postgres.database import Database
 from remit.store import tokens
 
 T = TypeVar("T")
+OneTenant = Annotated[str | None, typer.Option(help="Only the tokens of this tenant.")]
 
 command = typer.Typer(no_args_is_help=True, help="Create, list and revoke tokens for the API and the console.")
 
@@ -25,15 +26,29 @@ def _run(act: Callable[[Database], Awaitable[T]]) -> T:
     return asyncio.run(run())
 
 
+def _reach(token: tokens.Token) -> str:
+    teams, effects = ", ".join(token.teams), ", ".join(token.effects)
+    limits = {"tenant": token.tenant, "team": teams, "effect": effects, "principal": token.principal}
+    return "; ".join(f"{name} {value}" for name, value in limits.items() if value)
+
+
 @command.command()
 def create(
     name: Annotated[str, typer.Argument(help="Who goes on record. Two tokens of one name are one voter.")],
-    role: Annotated[str, typer.Option(help="client, viewer, approver or admin.")],
+    role: Annotated[str, typer.Option(help="client, recorder (settle and record), viewer, approver or admin.")],
     group: Annotated[list[str] | None, typer.Option(help="An approver group. Repeat it for several.")] = None,
+    tenant: Annotated[str | None, typer.Option(help="Confine it to this tenant.")] = None,
+    team: Annotated[list[str] | None, typer.Option(help="Narrow it to a team. Repeat it for several.")] = None,
+    effect: Annotated[list[str] | None, typer.Option(help="Narrow it to an effect. Repeat it for several.")] = None,
+    principal: Annotated[str | None, typer.Option(help="Bind it to this customer.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a new bearer token. Only its hash is stored, so it cannot be shown again."""
-    token, secret = _run(lambda db: tokens.create(db, name, role, group or ()))
+    token, secret = _run(
+        lambda db: tokens.create(
+            db, name, role, group or (), tenant=tenant, teams=team or (), effects=effect or (), principal=principal
+        )
+    )
     if as_json:
         print_json(token.model_dump() | {"token": secret})
     else:
@@ -42,30 +57,35 @@ def create(
 
 @command.command("list")
 def list_tokens(
-    revoked: Annotated[bool, typer.Option("--all", help="Include revoked tokens.")] = False, as_json: AsJson = False
+    revoked: Annotated[bool, typer.Option("--all", help="Include revoked tokens.")] = False,
+    tenant: OneTenant = None,
+    as_json: AsJson = False,
 ) -> None:
     """List the tokens, without their secrets."""
-    found = _run(lambda db: tokens.listed(db, revoked=revoked))
+    found = _run(lambda db: tokens.listed(db, revoked=revoked, tenant=tenant))
     if as_json:
         print_json(found)
     elif not found:
         out.print("There are no tokens. Make one with `remit token create NAME --role ROLE`.")
     else:
-        table = Table("Id", "Name", "Role", "Groups", "Created", *["Revoked"] * revoked, box=None, pad_edge=False)
+        narrowed = any(map(_reach, found))
+        columns = ["Id", "Name", "Role", "Groups", *["Only"] * narrowed, "Created", *["Revoked"] * revoked]
+        table = Table(*columns, box=None, pad_edge=False)
         for token in found:
             groups = "every group" if token.by_link else ", ".join(token.groups)
             dates = [f"{at:%Y-%m-%d}" for at in (token.created_at, token.revoked_at) if at]
-            table.add_row(*map(plain, (token.id, token.name, token.role, groups, *dates)))
+            table.add_row(*map(plain, (token.id, token.name, token.role, groups, *[_reach(token)] * narrowed, *dates)))
         out.print(table)
 
 
 @command.command()
 def revoke(
     which: Annotated[str, typer.Argument(metavar="TOKEN", help="An id, the token itself, or a name for all of its.")],
+    tenant: OneTenant = None,
     as_json: AsJson = False,
 ) -> None:
     """Revoke a token, which also ends its console sessions and open streams."""
-    revoked = _run(lambda db: tokens.revoke(db, which))
+    revoked = _run(lambda db: tokens.revoke(db, which, tenant=tenant))
     if as_json:
         print_json(revoked)
     else:

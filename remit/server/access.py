@@ -3,27 +3,18 @@
 import hmac
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated
 from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
+from remit.core.reach import HOLDERS, Power
 from remit.errors import NotAllowed
 from remit.postgres.database import Sql
 from remit.server.hub import Hub
 from remit.store import tokens
-from remit.store.tokens import Role, Token
-
-Power = Literal["send", "read", "decide", "operate"]
-
-# Only an admin can both ask for an effect and approve it.
-_HOLDERS: dict[Power, tuple[Role, ...]] = {
-    "send": ("client", "admin"),
-    "read": ("viewer", "approver", "admin"),
-    "decide": ("approver", "admin"),
-    "operate": ("admin",),
-}
+from remit.store.tokens import Token
 
 
 @dataclass(frozen=True)
@@ -41,7 +32,7 @@ class Identity:
         return hmac.new(self.secret.encode(), b"csrf", "sha256").hexdigest()
 
     def may(self, power: Power) -> bool:
-        return self.token.role in _HOLDERS[power]
+        return self.token.may(power)
 
     async def is_current(self, sql: Sql) -> bool:
         return await (tokens.by_session if self.in_browser else tokens.by_secret)(sql, self.secret) is not None
@@ -97,7 +88,7 @@ def _needs(power: Power) -> Callable[[Request], Awaitable[Identity]]:
     async def check(request: Request) -> Identity:
         caller: Identity = request.state.caller
         if not caller.may(power):
-            roles = " or ".join(_HOLDERS[power])
+            roles = " or ".join(HOLDERS[power])
             raise NotAllowed(f"This needs the role {roles}, and yours is {caller.token.role}. Use another token.")
         return caller
 

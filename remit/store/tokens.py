@@ -8,16 +8,17 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from remit.core import limits
-from remit.core.data import Data, clip
+from remit.core.data import clip
+from remit.core.reach import HOLDERS, Power, Reach, Role
+from remit.core.signature import check_name
 from remit.errors import InvalidInput, NotFound
 from remit.postgres.database import Database, Row, Sql
 
-Role = Literal["client", "viewer", "approver", "admin"]
 SESSION_LIFE = timedelta(hours=12)
 _LINK_OWNER = "dev"
 
 
-class Token(Data):
+class Token(Reach):
     id: str
     name: str
     role: Role
@@ -26,6 +27,9 @@ class Token(Data):
     """The admin whom `remit dev` signs in, who counts as a member of every group."""
     created_at: datetime
     revoked_at: datetime | None = None
+
+    def may(self, power: Power) -> bool:
+        return self.role in HOLDERS[power]
 
 
 def _hash(secret: str) -> bytes:
@@ -44,7 +48,17 @@ def _spelled(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", limits.check_id("name", name)).split())
 
 
-async def create(sql: Sql, name: str, role: str, groups: Collection[str] = ()) -> tuple[Token, str]:
+async def create(
+    sql: Sql,
+    name: str,
+    role: str,
+    groups: Collection[str] = (),
+    *,
+    tenant: str | None = None,
+    teams: Collection[str] = (),
+    effects: Collection[str] = (),
+    principal: str | None = None,
+) -> tuple[Token, str]:
     """A token and its secret, which cannot be read again."""
     if role not in get_args(Role):
         raise InvalidInput(f'"{clip(role, 40)}" is not a role. Use one of: {", ".join(get_args(Role))}.')
@@ -53,26 +67,37 @@ async def create(sql: Sql, name: str, role: str, groups: Collection[str] = ()) -
     secret = "remit_" + secrets.token_hex(32)
     # The first spelling of a name stands, or "Ann" and "ann" would be two votes.
     row = await sql.one(
-        """insert into remit.tokens (id, name, role, groups, hash)
-           values ($1, coalesce((select name from remit.tokens where lower(name) = lower($2) limit 1), $2), $3, $4, $5)
+        """insert into remit.tokens (id, name, role, groups, hash, tenant, teams, effects, principal)
+           values ($1, coalesce((select name from remit.tokens where lower(name) = lower($2) limit 1), $2),
+                   $3, $4, $5, $6, $7, $8, $9)
            returning *""",
         *(_new_id(), _spelled(name), role, sorted({limits.check_id("group", g).strip() for g in groups})),
         _hash(secret),
+        limits.check_tenant(tenant),
+        sorted({check_name("a team", each) for each in teams}),
+        sorted({check_name("an effect", each) for each in effects}),
+        limits.check_principal(principal),
     )
     return _view(row), secret
 
 
-async def listed(sql: Sql, *, revoked: bool = False) -> list[Token]:
-    query = "select * from remit.tokens where $1 or revoked_at is null order by created_at"
-    return [_view(row) for row in await sql.rows(query, revoked)]
+async def listed(sql: Sql, *, revoked: bool = False, tenant: str | None = None) -> list[Token]:
+    rows = await sql.rows(
+        """select * from remit.tokens
+           where ($1 or revoked_at is null) and ($2::text is null or tenant = $2) order by created_at""",
+        *(revoked, limits.check_tenant(tenant)),
+    )
+    return [_view(row) for row in rows]
 
 
-async def revoke(sql: Sql, which: str) -> list[Token]:
+async def revoke(sql: Sql, which: str, *, tenant: str | None = None) -> list[Token]:
     """By id, by the token itself, or by name, which revokes all of that name."""
     rows = await sql.rows(
         """update remit.tokens set revoked_at = clock_timestamp()
-           where revoked_at is null and (id = $1 or lower(name) = lower($1) or hash = $2) returning *""",
-        *(_spelled(which), _hash(which)),
+           where revoked_at is null and (id = $1 or lower(name) = lower($1) or hash = $2)
+             and ($3::text is null or tenant = $3)
+           returning *""",
+        *(_spelled(which), _hash(which), limits.check_tenant(tenant)),
     )
     if not rows:
         raise NotFound("No live token has that id or name. See them with `remit token list`.")

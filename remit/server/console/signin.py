@@ -33,8 +33,8 @@ async def sign_in(hub: Shared, request: Request, token: Field = "", code: Field 
         why = "That link has been used, or has expired." if code else "That token is not known, or has been revoked."
         refusal = access.refuse_stranger(hub, request, why)
         return render("sign_in.html", status=401, headers=refusal.headers, code="", next=next, error=why)
-    if found.role == "client":
-        why = "A client token is for an application. Use one with the role viewer, approver or admin."
+    if not found.may("read"):
+        why = f"A {found.role} token is for an application. Use one with the role viewer, approver or admin."
         return render("sign_in.html", status=403, code="", next=next, error=why)
     response = RedirectResponse(access.local_path(next), 303)
     response.set_cookie(
