@@ -4,10 +4,13 @@ import ast
 import inspect
 import re
 import sys
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 
 import pytest
+
+from remit.testing import open_stack
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -23,7 +26,10 @@ def prose_of(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if python_in(page)], ids=lambda page: page.name)
-async def test_a_pages_python_runs_from_top_to_bottom(page, stack, tmp_path, monkeypatch):
+async def test_a_pages_python_runs_from_top_to_bottom(page, stack, remit_services, tmp_path, monkeypatch):
+    if page.name != "README.md":
+        # One page shows that a stack can start its own servers. The rest are spared the wait.
+        monkeypatch.setattr("remit.testing.open_stack", partial(open_stack, remit_services))
     monkeypatch.chdir(tmp_path)
     for name, value in stack.env.items():
         monkeypatch.setenv(name, value)

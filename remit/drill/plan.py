@@ -23,7 +23,8 @@ from remit.drill.running import Ground, run_case
 from remit.drill.sandbox import OpenSandbox
 from remit.errors import InvalidInput
 from remit.ledger.effects import Effect
-from remit.local.services import Services, scratch_services
+from remit.local import Services
+from remit.local.scratch import ScratchServices
 from remit.testing.scripted import Script, ScriptedModel
 
 T = TypeVar("T")
@@ -75,7 +76,7 @@ async def drill(
         ground = Ground(
             app=app,
             processes=await held.enter_async_context(open_processes(folder / "workers.log")),
-            services=services or await held.enter_async_context(scratch_services()),
+            services=services or await held.enter_async_context(ScratchServices()),
             sandbox=cast(OpenSandbox | None, opener),
             answers=folder,
             scripted_url=script and (await held.enter_async_context(ScriptedModel(script))).base_url,

@@ -26,8 +26,8 @@ from remit.drill.sandbox import OpenSandbox, opened, record_of
 from remit.errors import Conflict, FlowFailed, RemitError, Unavailable
 from remit.ledger.states import FAILURES, SUCCESSES
 from remit.local import Services
+from remit.local.scratch import new_ledger
 from remit.postgres.database import Database
-from remit.postgres.schema import scratch_database
 from remit.store import drills
 from remit.testing.stack import new_namespace
 
@@ -50,7 +50,7 @@ class Ground:
 
 async def run_case(ground: Ground, team: str, case: Case, point: str | None) -> Seen:
     async with AsyncExitStack() as held:
-        url = await held.enter_async_context(scratch_database(ground.services.database_url))
+        url = await held.enter_async_context(new_ledger(ground.services))
         namespace = (await new_namespace(ground.services.temporal_address)).namespace
         # Connected afresh, with no encryption: the user's keys are not the drill's to use.
         temporal = await TemporalClient.connect(ground.services.temporal_address, namespace=namespace)

@@ -4,6 +4,7 @@ A drill starts two workers for every fault point, and importing costs far more t
 """
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -118,6 +119,8 @@ def _work(descriptor: int) -> NoReturn:
 def main() -> None:
     # No thread may outlive this, and Temporal's runtime must not start here: neither survives a fork.
     asyncio.run(Endpoints().warm())
+    # Or each worker's first collection would walk, and so copy, every page that it shares with this process.
+    gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     door = socket.socket(fileno=int(sys.argv[1]))
     while descriptors := socket.recv_fds(door, 1, 1)[1]:

@@ -26,7 +26,7 @@ from remit.evals.results import Trial
 from remit.ledger.records import Operation
 from remit.ledger.store import queries
 from remit.local import Services
-from remit.postgres.schema import scratch_database
+from remit.local.scratch import new_ledger
 from remit.protocol.results import Reply
 from remit.protocol.steps import Scope
 from remit.store import conversations, trials
@@ -142,7 +142,7 @@ class _Trialling(HarnessPlugin):
 @asynccontextmanager
 async def open_bench(team: Team, settings: Settings, services: Services, *, live: bool) -> AsyncIterator[Bench]:
     async with AsyncExitStack() as held:
-        url = await held.enter_async_context(scratch_database(services.database_url))
+        url = await held.enter_async_context(new_ledger(services))
         temporal = await new_namespace(services.temporal_address)
         client = await held.enter_async_context(connect(temporal=temporal, database_url=url))
         own = replace(

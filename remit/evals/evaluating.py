@@ -18,7 +18,8 @@ from remit.evals.bench import Bench, open_bench
 from remit.evals.results import SCRIPTED, Results, Score, Trial
 from remit.evals.variants import idle_reviewer
 from remit.evals.worth import Stakes, compare
-from remit.local.services import Services, scratch_services
+from remit.local import Services
+from remit.local.scratch import ScratchServices
 from remit.testing.scripted import Script, ScriptedModel
 from remit.testing.stack import on_scripted_model
 from remit.worker import mounted
@@ -77,7 +78,7 @@ async def evaluate(
         total = len(variants) * len(chosen) * trials
         job = _Job(chosen, checks, trials, concurrency, timeout, total, progress or (lambda *_: None))
         job.progress(0, total)
-        services = services or await held.enter_async_context(scratch_services())
+        services = services or await held.enter_async_context(ScratchServices())
         scores = []
         for name, variant in variants.items():
             async with open_bench(variant, settings, services, live=live_effects) as bench:

@@ -45,10 +45,3 @@ class Services:
 
     async def __aexit__(self, *_: object) -> None:
         await asyncio.gather(self.postgres.__aexit__(), self.temporal.__aexit__())
-
-
-def scratch_services() -> Services:
-    """For tests, evals and drills, whose data is thrown away and so need not wait for the disk."""
-    services = Services()
-    services.postgres.flushes = services.temporal.flushes = False
-    return services

@@ -6,14 +6,15 @@ from collections.abc import AsyncIterator, Iterator
 import pytest
 import pytest_asyncio
 
-from remit.local.services import Services, scratch_services
+from remit.local import Services
+from remit.local.scratch import ScratchServices
 from remit.testing.stack import Stack, open_stack
 
 
 @pytest.fixture(scope="session")
 def remit_services() -> Iterator[Services]:
     """Embedded Temporal and Postgres, started once. They use a loop of their own, so tests may use any."""
-    loop, services = asyncio.new_event_loop(), scratch_services()
+    loop, services = asyncio.new_event_loop(), ScratchServices()
     try:
         loop.run_until_complete(services.__aenter__())
         try:

@@ -25,7 +25,7 @@ from remit.client import Client, connect
 from remit.core.settings import Settings, scripted_at
 from remit.encryption import data_converter
 from remit.local import Services
-from remit.postgres.schema import scratch_database
+from remit.local.scratch import new_ledger
 from remit.testing.scripted import Script, ScriptedModel
 from remit.worker import HarnessPlugin, Plugin
 
@@ -150,7 +150,7 @@ async def open_stack(services: Services | None = None) -> AsyncIterator[Stack]:
     """A new stack on these servers, or on embedded ones that last as long as it does."""
     async with AsyncExitStack() as held:
         services = services or await held.enter_async_context(Services())
-        url = await held.enter_async_context(scratch_database(services.database_url))
+        url = await held.enter_async_context(new_ledger(services))
         temporal = await new_namespace(services.temporal_address)
         client = await held.enter_async_context(connect(temporal=temporal, database_url=url))
         model = await held.enter_async_context(ScriptedModel())
