@@ -1,17 +1,17 @@
 """A file as the input of a flow, or as one input for each row, going by the flow's JSON schema."""
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from remit.core.data import Json, JsonObject
+from remit.files.cells import respell
 from remit.files.documents import read_text
-from remit.files.rows import read_rows
+from remit.files.rows import read_table
+from remit.files.shapes import Shape
 from remit.files.source import FilePath, Unreadable, naming, suffix
 from remit.files.structured import read_data
-from remit.files.table import field_name, snake_case
+from remit.files.table import field_name, snake_case, unmarked
 
 _DATA = (".json", ".yaml", ".yml", ".toml")
 _TABLES = (".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods", ".jsonl", ".ndjson")
@@ -28,39 +28,14 @@ class Inputs:
     """Columns that the flow has no field for."""
 
 
-class _Shape:
-    def __init__(self, schema: Json, shared: JsonObject) -> None:
-        options = schema.get("anyOf", [schema]) if isinstance(schema, dict) else [{}]
-        real = [option for option in options if option.get("type") != "null"]
-        self.nullable = len(real) < len(options) or options == [{}]
-        own = real[0] if len(real) == 1 else {}
-        self._own: JsonObject = shared.get(own.get("$ref", "").rpartition("/")[2], own)
-        self._shared = shared
-        self.kind: str | None = self._own.get("type")
-        self.required: list[str] = self._own.get("required", [])
-        self.names: list[str] = list(self._own.get("properties", ()))
-        self.keeps_others = not self.names or "additionalProperties" in self._own
-
-    @property
-    def item(self) -> "_Shape":
-        return _Shape(self._own.get("items"), self._shared)
-
-    def field(self, name: str) -> "_Shape":
-        return _Shape(self._own.get("properties", {}).get(name), self._shared)
-
-    @property
-    def free_text(self) -> bool:
-        return self.kind == "string" and not {"enum", "format"} & self._own.keys()
-
-
 def read_inputs(path: FilePath, schema: JsonObject) -> Inputs:
-    shape, kind = _Shape(schema, schema.get("$defs", {})), suffix(path)
+    shape, kind = Shape(schema, schema.get("$defs", {})), suffix(path)
     if kind in _DATA:
         return _from_data(path, shape)
     return _from_table(path, shape) if kind in _TABLES else _from_document(path, shape)
 
 
-def _from_data(path: FilePath, shape: _Shape) -> Inputs:
+def _from_data(path: FilePath, shape: Shape) -> Inputs:
     data = read_data(path)
     if shape.kind is None:
         return Inputs([data])
@@ -74,9 +49,15 @@ def _from_data(path: FilePath, shape: _Shape) -> Inputs:
     return Inputs([data])
 
 
-def _from_table(path: FilePath, shape: _Shape) -> Inputs:
+def _from_table(path: FilePath, shape: Shape) -> Inputs:
     item = shape.item if shape.kind == "array" else shape
-    rows: list[Json] = read_rows(path, columns=item.required)
+    table = read_table(path, item.required)
+    fields = {snake_case(name): name for name in item.names}
+    columns = dict.fromkeys(column for row in table.rows for column in row)
+    shapes = {c: item.field(fields.get(field_name(c, list(fields)), c)) if fields else item for c in columns}
+    with naming(path):
+        respell(table, {column: kind for column, each in shapes.items() if (kind := each.cell_kind)})
+    rows: list[Json] = [{name: unmarked(cell) for name, cell in row.items()} for row in table.rows]
     if item.kind not in ("object", None):
         if wide := next((row for row in rows if len(row) != 1), None):
             with naming(path):
@@ -85,40 +66,28 @@ def _from_table(path: FilePath, shape: _Shape) -> Inputs:
     return _each(rows, item, batch=shape.kind != "array")
 
 
-def _each(rows: list[Json], shape: _Shape, *, batch: bool) -> Inputs:
+def _each(rows: list[Json], shape: Shape, *, batch: bool) -> Inputs:
     fields = {snake_case(name): name for name in shape.names}
     columns = list(fields)
     ignored: dict[str, None] = {}
 
     def fitted(row: Json) -> Json:
         if not isinstance(row, dict) or not fields:
-            return _value(row, shape)
+            return shape.value(row)
         given = {}
         for column, cell in row.items():
             name = fields.get(field_name(column, columns)) or str(column)
             if name not in shape.names and not shape.keeps_others:
                 ignored[column] = None
             elif name in shape.required or not (cell == "" or (cell is None and not shape.field(name).nullable)):
-                given[name] = _value(cell, shape.field(name))
+                given[name] = shape.field(name).value(cell)
         return given
 
     values = list(map(fitted, rows))
     return Inputs(values if batch else [values], batch, list(ignored))
 
 
-def _value(cell: Json, shape: _Shape) -> Json:
-    """Only what the flow's own validation would not convert."""
-    if cell == "" and shape.nullable and shape.kind:
-        return None
-    if shape.kind == "string" and type(cell) is int:
-        return str(cell)
-    if shape.kind in ("array", "object") and isinstance(cell, str):
-        with suppress(ValueError, RecursionError):
-            return json.loads(cell)
-    return cell
-
-
-def _from_document(path: FilePath, shape: _Shape) -> Inputs:
+def _from_document(path: FilePath, shape: Shape) -> Inputs:
     if shape.kind in ("string", None):
         return Inputs([read_text(path)])
     if shape.kind == "array" and shape.item.kind in ("string", "integer", "number", None):

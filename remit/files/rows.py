@@ -1,19 +1,16 @@
 """A list of items from delimited text, a workbook, JSON Lines, JSON or YAML."""
 
-import contextlib
-import csv
 import functools
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 from remit.core.data import Json, JsonObject
 from remit.files import table
-from remit.files.source import MAX_BYTES, FilePath, Unreadable, decode_data, is_zip, naming, read_bytes, suffix
+from remit.files.delimited import read_delimited
+from remit.files.source import FilePath, Unreadable, decode_data, is_zip, naming, read_bytes, suffix
 from remit.files.structured import parse_json, parse_yaml
-from remit.files.table import Line
+from remit.files.table import Table
 from remit.files.workbook import read_sheet
 
 
@@ -22,6 +19,11 @@ def read_rows(path: FilePath, *, columns: Sequence[str] = ()) -> list[JsonObject
 
     Cells of CSV and xlsx files come back as trimmed text. JSON and YAML values keep their types.
     """
+    rows = read_table(path, columns).rows
+    return [{name: table.unmarked(cell) for name, cell in row.items()} for row in rows]
+
+
+def read_table(path: FilePath, columns: Sequence[str] = ()) -> Table:
     columns = list(dict.fromkeys(map(table.snake_case, columns)))
     with naming(path):
         raw, kind = read_bytes(path), suffix(path)
@@ -36,7 +38,8 @@ def read_rows(path: FilePath, *, columns: Sequence[str] = ()) -> list[JsonObject
             return _records(_json_items(text, columns), columns)
         if re.match(r"\s*<(!doctype|html|\?xml|table)", text, re.IGNORECASE):
             raise Unreadable("The file is HTML or XML, whatever its name. Save it as CSV or xlsx.")
-        return table.named_rows(_delimited(text, columns, tabs_first=kind in (".tsv", ".tab")), columns)
+        lines, delimiter = read_delimited(text, columns, tabs_first=kind in (".tsv", ".tab"))
+        return table.named_rows(lines, columns)._replace(decimal_point=delimiter == ",")
 
 
 def _json_items(text: str, columns: Sequence[str]) -> list[tuple[str, Json]]:
@@ -60,7 +63,7 @@ def _items(data: Json, columns: Sequence[str]) -> list[tuple[str, Json]]:
     return [(f"item {number}", item) for number, item in enumerate(data, 1)]
 
 
-def _records(items: list[tuple[str, Json]], columns: Sequence[str]) -> list[JsonObject]:
+def _records(items: list[tuple[str, Json]], columns: Sequence[str]) -> Table:
     named = functools.cache(lambda key: table.field_name(key, columns) or key)
     rows = []
     for at, item in items:
@@ -73,37 +76,4 @@ def _records(items: list[tuple[str, Json]], columns: Sequence[str]) -> list[Json
         if any(column not in row for column in columns):
             raise table.missing_columns(row, columns, at)
         rows.append(row)
-    return rows
-
-
-def _delimited(text: str, columns: Sequence[str], *, tabs_first: bool) -> list[Line]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
-    if declared := re.match(r'\n?"?sep=([^"\n])"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
-        return table.collect(_split("\n" * declared[0].count("\n") + text[declared.end() :], declared[1]))
-    sample = text[:200_000]
-    delimiter = max("\t,;|" if tabs_first else ",;\t|", key=lambda candidate: _fit(sample, candidate, columns))
-    return table.collect(_split(text, delimiter))
-
-
-def _fit(sample: str, delimiter: str, columns: Sequence[str]) -> tuple[int, int, int]:
-    """The right delimiter reveals the required columns, and gives the most rows of one width."""
-    head: list[Line] = []
-    with contextlib.suppress(Unreadable):
-        head.extend(islice((line for line in _split(sample, delimiter) if line.filled), table.HEADER_WITHIN))
-    widths = Counter(len(line.cells) for line in head if len(line.cells) > 1)
-    rows, width = max(((rows, width) for width, rows in widths.items()), default=(0, 0))
-    return max((table.columns_in(line, columns) for line in head), default=0), rows, width
-
-
-def _split(text: str, delimiter: str) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
-    start = 1
-    try:
-        for cells in reader:
-            yield Line(f"line {start}", [cell.strip() for cell in cells])
-            start = reader.line_num + 1
-    except csv.Error:
-        raise Unreadable(
-            'A quoted cell is not closed where it should be. Close it, and write any quote inside it as "".',
-            at=f"line {start}",
-        ) from None
+    return Table(rows, [at for at, _ in items], decimal_point=True)

@@ -1,8 +1,8 @@
 """From a path to bytes or text: size limits, encodings, archives, and errors that name the file."""
 
-import codecs
 import importlib.util
 import io
+import math
 import os
 import re
 import shutil
@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
+from charset_normalizer import from_bytes
+
 from remit.core.data import clip
 from remit.errors import InvalidInput
 
@@ -22,13 +24,9 @@ MIB = 1024 * 1024
 MAX_BYTES = 50 * MIB
 MAX_UNPACKED_BYTES = 100 * MIB
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+"""For bytes that are largely zeros. Offered UTF-16 with no mark, the library reads some Western text as Chinese."""
 _NOT_TEXT = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected Office file. Save it as .xlsx or .docx, with no password",
     b"\x1f\x8b": "is compressed with gzip. Unpack it first",
@@ -37,10 +35,6 @@ _NOT_TEXT = {
     b"{\\rtf": "is Rich Text. Save it as .docx or plain text",
 }
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
-# What other code pages look like when read as Windows-1252: runs of accents, or symbols inside words.
-_NOT_WESTERN = re.compile(
-    r"[À-ÿ]{4}|[^\x00-\x7f\xa0]{6}|[A-Za-z][\u201aƒ„†‡\u02c6‰\u2039¡¢£¤¥¦§¨ª¯±³¹¼½¾¿Ÿ][a-z]|[a-z][ŽŠŒ]"
-)
 _SAVE_AS_UTF8 = 'Save the file as UTF-8 (in Excel, "CSV UTF-8").'
 
 
@@ -128,15 +122,12 @@ def decode(raw: bytes) -> str:
     for start, problem in _NOT_TEXT.items():
         if raw.startswith(start):
             raise Unreadable(f"The file {problem}.")
-    declared = next((name for mark, name in _MARKS if raw.startswith(mark)), None) or _unmarked_utf16(raw)
-    try:
-        text = raw.decode(declared or "utf-8")
-    except UnicodeDecodeError as error:
-        western = None if declared else _western(raw)
-        if western is None:
-            line = raw.count(b"\n", 0, error.start) + 1
-            raise Unreadable(f"The encoding is unknown or mixed. {_SAVE_AS_UTF8}", at=f"line {line}") from None
-        text = western
+    encodings = _WIDE_ENCODINGS if raw.count(0) > len(raw) / 4 else _ENCODINGS
+    readings = from_bytes(raw, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False)
+    if not readings:
+        raise Unreadable(f"The encoding is unknown. {_SAVE_AS_UTF8}")
+    # Not `best()`, which takes "Café, 5 €" in UTF-8 for Windows-1252.
+    text = str(min(readings, key=lambda reading: reading.encoding == "cp1252"))
     text = re.sub(r"\r\r?\n?", lambda end: "\n\n" if end[0] == "\r\r" else "\n", text.rstrip("\x1a"))
     # Files that were joined end to end keep a mark at each seam.
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
@@ -156,22 +147,3 @@ def decode_data(raw: bytes) -> str:
     text = decode(raw)
     opening = re.match(r"```\w* *(?=\n)", text)
     return text[opening.end() :].rstrip().removesuffix("```") if opening else text
-
-
-def _unmarked_utf16(raw: bytes) -> str | None:
-    head = raw[:2000]
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 20:
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
-
-
-def _western(raw: bytes) -> str | None:
-    # Valid UTF-8 sequences beside the invalid ones mean two encodings in one file.
-    if re.search(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xe9\xf0][\x80-\x9f\xa1-\xbf][\x80-\xbf]", raw):
-        return None
-    try:
-        text = raw.decode("cp1252")
-    except UnicodeDecodeError:
-        return None
-    return None if _NOT_WESTERN.search(text) else text

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from remit.core.data import JsonObject
+from remit.core.data import Json, JsonObject
 from remit.files.source import Unreadable
 
 MAX_ROWS = 200_000
@@ -23,6 +23,22 @@ class Line(NamedTuple):
     @property
     def filled(self) -> int:
         return sum(map(bool, self.cells))
+
+
+class Table(NamedTuple):
+    rows: list[JsonObject]
+    places: list[str]
+    """Where each row stands in the file."""
+    decimal_point: bool = False
+    """The format is one that programs write with a decimal point, such as text with commas between its cells."""
+
+
+class Stored(str):
+    """A number that a workbook stores as a number, so that its point is certainly a decimal point."""
+
+
+def unmarked(cell: Json) -> Json:
+    return str(cell) if isinstance(cell, Stored) else cell
 
 
 def snake_case(name: str) -> str:
@@ -104,7 +120,7 @@ def _refuse_captions(body: Sequence[Line]) -> None:
         raise Unreadable("The row holds totals, not an item. Remove it.", at=last.at)
 
 
-def named_rows(lines: Sequence[Line], columns: Sequence[str]) -> list[JsonObject]:
+def named_rows(lines: Sequence[Line], columns: Sequence[str]) -> Table:
     if not lines:
         raise Unreadable("The file is empty. It needs a header row, then one row for each item.")
     start = _find_header(lines, columns)
@@ -138,4 +154,4 @@ def named_rows(lines: Sequence[Line], columns: Sequence[str]) -> list[JsonObject
                 at=line.at,
             )
         rows.append({name: line.cells[index] if index < len(line.cells) else "" for name, index in places.items()})
-    return rows
+    return Table(rows, [line.at for line in body])

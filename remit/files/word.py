@@ -62,12 +62,24 @@ def _within(element: _Element, *tags: str) -> Iterator[_Element]:
             yield from _within(child, *tags)
 
 
+def _is_raised(run: _Element) -> bool:
+    return (
+        _setting(run, "rPr/vertAlign") == "superscript"
+        or _setting(run, "rPr/rStyle") in ("FootnoteReference", "EndnoteReference")
+        or re.match("[1-9]", _setting(run, "rPr/position") or "") is not None
+    )
+
+
 def _text(paragraph: _Element) -> str:
-    pieces = []
+    pieces, raised = [], False
     for node in _within(paragraph, _W + "t", _W + "txbxContent", *_CHARACTERS, *_NOTES):
         if node.tag in _NOTES:
             pieces.append(f"[^{_NOTES[node.tag]}{node.get(_W + 'id')}]")
         elif node.tag != _W + "txbxContent":
+            # Or a footnote mark that was typed by hand would turn 5000 into 50001.
+            was, raised = raised, _is_raised(node.getparent())
+            if raised and not was and (node.text or "")[:1].isdigit():
+                pieces.append("^")
             pieces.append(_CHARACTERS.get(node.tag) or node.text or "")
     return "".join(pieces).strip()
 

@@ -3,7 +3,7 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject, TextStringObject
 
 from remit.errors import InvalidInput
 from remit.files import read_text
@@ -113,3 +113,22 @@ def test_a_file_that_is_no_document_is_refused(tmp_path, name, content, message)
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InvalidInput, match=message):
         read_text(tmp_path / name)
+
+
+def test_a_raised_footnote_mark_is_not_joined_to_the_number_before_it(tmp_path):
+    document = docx.Document()
+    paragraph = document.add_paragraph("Capped at 5000")
+    for digit in "12":
+        paragraph.add_run(digit).font.superscript = True
+    assert text_of(document, tmp_path) == "Capped at 5000^12\n"
+    raised = words("Capped at 5000") + b" BT /F 7 Tf 103 105 Td (12) Tj ET"
+    assert read_text(pdf(tmp_path, raised)) == "Capped at 5000^12\n"
+
+
+def test_what_was_typed_into_a_pdf_form_is_read(tmp_path):
+    writer = PdfWriter(clone_from=pdf(tmp_path, words("Fee:")))
+    field = dictionary(FT=NameObject("/Tx"), T=TextStringObject("Fee"), V=TextStringObject("48,000"))
+    writer.add_annotation(0, dictionary(Subtype=NameObject("/Widget"), Parent=field))
+    writer.add_annotation(0, dictionary(Subtype=NameObject("/Widget"), T=TextStringObject("Left empty")))
+    writer.write(tmp_path / "form.pdf")
+    assert read_text(tmp_path / "form.pdf") == "Fee:\n\n[Form field Fee: 48,000]\n"

@@ -77,9 +77,7 @@ def test_a_list_is_read_bare_or_under_one_name(tmp_path, name, data):
         (CLEAN + "9,one, two\n", "line 5: The row has a value beyond"),
         (CLEAN + "Total: 2\n", "line 5: The row has 1 of"),
         (CLEAN + '9,"open\n10,b\n', "line 5: A quoted cell is not closed"),
-        ("ticket_id,body\n1,Привет\n".encode("cp1251"), "line 2: The encoding"),
-        ("ticket_id,body\n1,zapłata\n".encode("cp1250"), "line 2: The encoding"),
-        (CLEAN.encode() + "9,Café\n".encode("cp1252"), "line 5: The encoding"),
+        (b"ticket_id,body\n1,\x81\x8d\n", "The encoding is unknown"),
         (b"\xd0\xcf\x11\xe0", "old or password-protected"),
         (b"PK\x03\x04 cut short", "damaged"),
         ('{"ticket_id": 1, "body": ""}\n\n{"ticket_id": 2}', 'line 3: There is no column "body"'),
@@ -107,6 +105,18 @@ def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, delimiter)
     csv.writer(written, delimiter=delimiter).writerows([COLUMNS, *rows])
     found = read_rows(save(tmp_path_factory.getbasetemp(), written.getvalue()), columns=COLUMNS)
     assert [tuple(row.values()) for row in found] == rows
+
+
+@pytest.mark.parametrize("text", ["1.250,00 café", "Café, 5 €", "José", "ÀÉ ÈÊ"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-32"])
+def test_a_short_file_is_not_taken_for_another_encoding(tmp_path, text, encoding):
+    assert read_rows(save(tmp_path, f'a\n"{text}"\n'.encode(encoding))) == [{"a": text}]
+
+
+def test_a_long_cell_is_read_and_the_csv_modules_limit_is_left_alone(tmp_path):
+    limit = csv.field_size_limit()
+    assert read_rows(save(tmp_path, f'a,b\n1,"{"x" * (limit + 1)}"\n')) == [{"a": "1", "b": "x" * (limit + 1)}]
+    assert csv.field_size_limit() == limit
 
 
 def test_a_workbook_reads_like_its_csv(tmp_path):

@@ -1,0 +1,91 @@
+import csv
+from datetime import date, datetime
+from decimal import Decimal
+
+import openpyxl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import create_model
+
+from remit.errors import InvalidInput
+from remit.files.inputs import read_inputs
+from remit.files.numbers import Numbers
+from remit.files.source import Unreadable
+
+
+def column(path, kind):
+    schema = create_model("Row", id=str, value=(kind | None, None)).model_json_schema()
+    return [row.get("value") for row in read_inputs(path, schema).values]
+
+
+def read(folder, kind, cells, delimiter=";"):
+    with open(folder / "t.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("id", "value"), *enumerate(cells)])
+    return column(folder / "t.csv", kind)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "meant"),
+    [
+        (Decimal, ["1.250", "42,50", "2.400,10", ""], ["1250", "42.50", "2400.10", None]),
+        (Decimal, ["1,250", "0.125", "1,23,456.70"], ["1250", "0.125", "123456.70"]),
+        (float, ["1 250,5", "1'250.5", "1e-3", "n/a"], ["1250.5", "1250.5", "1e-3", "n/a"]),
+        (Decimal, ["(12.50)", "12.50-", "\u221212.50", "-$5.00", "$1,250.00"], ["-12.50"] * 3 + ["-5.00", "1250.00"]),
+        (int, ["1.250", "12.000.000", "007"], ["1250", "12000000", "007"]),
+        (int, ["1,250", "900"], ["1250", "900"]),
+        (str, ["1.250", "04/03/2026"], ["1.250", "04/03/2026"]),
+        (date, ["20260304", "2026/3/4", "04.03.2026", "4 March 2026", "Wed, Mar 4th, 2026"], ["2026-03-04"] * 5),
+        (date, ["04/03/2026", "25/03/2026"], ["2026-03-04", "2026-03-25"]),
+        (datetime, ["3/4/2026 12:05 AM", "3/25/2026 1:05 pm"], ["2026-03-04T00:05:00", "2026-03-25T13:05:00"]),
+        (datetime, ["1772638200", "2026-03-04 15:30:00 UTC", "20260304T153000Z"], ["2026-03-04T15:30:00+00:00"] * 3),
+        (datetime, ["04-Mar-2026 15:30 +0100"], ["2026-03-04T15:30:00+01:00"]),
+    ],
+)
+def test_a_typed_cell_is_read_as_its_writer_meant(tmp_path, kind, cells, meant):
+    assert read(tmp_path, kind, cells) == meant
+
+
+@pytest.mark.parametrize(
+    ("kind", "cells", "advice"),
+    [
+        (Decimal, ["1.250", "7"], "Write 1250 or 1.25"),
+        (Decimal, ["1,234", "1.5", "2,5"], "Write 1234 or 1.2340"),
+        (int, ["1.000"], "Write 1000 or 1"),
+        (int, ["$9.00"], "may count cents"),
+        (int, ["1.23457E+11"], "rounded by a spreadsheet"),
+        (Decimal, ["$5", "€5"], "the column has several"),
+        (date, ["04/03/2026", "05/03/2026"], "Write 2026-03-04 or 2026-04-03"),
+        (date, ["04/03/2026", "25/03/2026", "03/25/2026"], "two ways"),
+        (datetime, ["46085"], "Write it as 2026-03-04"),
+        (date, ["31.02.2026"], "cannot be read as a date"),
+    ],
+)
+def test_a_cell_that_could_be_misread_is_refused_with_the_form_to_use(tmp_path, kind, cells, advice):
+    with pytest.raises(InvalidInput, match=rf'line 2, column "value": .*{advice}'):
+        read(tmp_path, kind, cells)
+
+
+def test_a_point_is_a_decimal_point_between_commas_and_in_a_workbooks_numbers(tmp_path):
+    assert read(tmp_path, Decimal, ["1.125"], ",") == ["1.125"]
+    book = openpyxl.Workbook()
+    for row in (["id", "value"], ["a", 1.125], ["b", "42,50"], ["c", "1.125"]):
+        book.active.append(row)
+    book.save(tmp_path / "t.xlsx")
+    assert column(tmp_path / "t.xlsx", Decimal) == ["1.125", "42.50", "1125"]
+
+
+@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@given(
+    st.lists(st.tuples(st.integers(-(10**8), 10**8), st.integers(0, 4)), min_size=1, max_size=4),
+    st.sampled_from([("", "."), (",", "."), ("", ","), (".", ","), (" ", ",")]),
+)
+def test_a_number_is_never_read_as_another(drawn, marks):
+    numbers = [Decimal(digits).scaleb(-places) for digits, places in drawn]
+    cells = [f"{number:,f}".translate({ord(","): marks[0], ord("."): marks[1]}) for number in numbers]
+    reader = Numbers(cells, whole=False, mark=None, decimal_point=False)
+    for cell, number in zip(cells, numbers, strict=True):
+        try:
+            assert Decimal(reader.read(cell)) == number
+        except Unreadable as error:
+            assert "two ways" in str(error)
