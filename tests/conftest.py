@@ -1,6 +1,7 @@
 import gc
 import os
 
+import pytest
 from hypothesis import settings
 
 # With every SDK in one process, collections at the default threshold take half of the time spent importing.
@@ -17,8 +18,18 @@ for name in list(os.environ):
         os.environ[f"OUTER_{name}"] = os.environ.pop(name)
 
 
-# These mostly wait, for leases and timeouts. Started first, they wait while the others work.
-LONGEST = ("drill/test_drill.py", "crashes/test_workers.py")
+@pytest.fixture(scope="session")
+def _remit_schedules():
+    return False
+
+
+# Started first, so that the run does not end with one worker waiting in a long file and the others idle.
+LONGEST = (
+    *("drill/test_drill.py", "crashes/test_workers.py", "compatibility/test_live_upgrade.py"),
+    *("workflows/test_long_lives.py", "ledger/test_simulation.py", "ledger/test_delivery.py"),
+    *("server/test_console.py", "server/test_openapi.py", "local/test_services.py", "test_docs.py"),
+    *("evals/test_evaluating.py", "workflows/test_messages.py", "workflows/test_delegation.py"),
+)
 
 
 def pytest_collection_modifyitems(items):

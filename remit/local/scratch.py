@@ -12,14 +12,20 @@ from remit.postgres.schema import migrate, scratch_database
 from remit.postgres.url import with_database
 
 _TEMPLATE = "remit_template"
+_ONE_PARTITION = {"matching.numTaskqueueReadPartitions": 1, "matching.numTaskqueueWritePartitions": 1}
+_NO_SCHEDULES = {"worker.perNamespaceWorkerCount": 0}
 
 
 class ScratchServices(Services):
-    """Commits do not wait for the disk, logging in is cheap, and the migrations run once."""
+    """Commits do not wait for the disk, logging in is cheap, and the migrations run once.
 
-    def __init__(self) -> None:
+    Remit uses none of Temporal's `schedules`, whose worker in each namespace goes on polling after the run has ended.
+    """
+
+    def __init__(self, *, schedules: bool = False) -> None:
         super().__init__()
         self.postgres.flushes = self.temporal.flushes = False
+        self.temporal.dynamic_config = _ONE_PARTITION | ({} if schedules else _NO_SCHEDULES)
 
     async def __aenter__(self) -> Self:
         await super().__aenter__()

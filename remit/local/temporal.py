@@ -1,6 +1,7 @@
 """An embedded Temporal: the development server, on SQLite."""
 
 import signal
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -31,6 +32,8 @@ class Temporal(Server):
 
     program: Path
     """The `temporal` command-line program."""
+
+    dynamic_config: Mapping[str, int] = {}
 
     def __init__(self, folder: Path | None = None, *, ui: bool = False) -> None:
         super().__init__(folder)
@@ -81,6 +84,7 @@ class Temporal(Server):
                 f"--db-filename={self._folder / 'temporal.db'}",
                 f"--sqlite-pragma=synchronous={'FULL' if self.flushes else 'OFF'}",
                 *SETTINGS,
+                *(f"--dynamic-config-value={name}={value}" for name, value in self.dynamic_config.items()),
             ],
             environment=NO_UPDATE_CHECK | _FEWER_COLLECTIONS,
         )

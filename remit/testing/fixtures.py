@@ -12,9 +12,15 @@ from remit.testing.stack import Stack, open_stack
 
 
 @pytest.fixture(scope="session")
-def remit_services() -> Iterator[Services]:
+def _remit_schedules() -> bool:
+    """An application's tests may use Temporal's schedules. Remit's own override this."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def remit_services(_remit_schedules: bool) -> Iterator[Services]:
     """Embedded Temporal and Postgres, started once. They use a loop of their own, so tests may use any."""
-    loop, services = asyncio.new_event_loop(), ScratchServices()
+    loop, services = asyncio.new_event_loop(), ScratchServices(schedules=_remit_schedules)
     try:
         loop.run_until_complete(services.__aenter__())
         try:
