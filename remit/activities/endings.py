@@ -1,5 +1,6 @@
 """Ending a run, by its own answer or by a stop, with a summary of what the runtime saw."""
 
+from remit.activities import wording
 from remit.activities.inputs import inputs_of, show
 from remit.activities.runtime import Runtime
 from remit.agents import brakes
@@ -11,7 +12,7 @@ from remit.errors import NotFound
 from remit.ledger.store import escalations, requests
 from remit.protocol.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
 from remit.protocol.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
-from remit.store import replies, runs, turns
+from remit.store import live, replies, runs, turns
 
 
 def stopped(stop: Stop) -> Finished:
@@ -57,12 +58,15 @@ async def close_lost(rt: Runtime, run_id: str, agent: str) -> None:
     await runs.end(rt.db, runs.End(run_id, report))
 
 
-async def finish(rt: Runtime, run: AgentRun, head: str, number: int, finished: Finished) -> Ending:
-    seen = await observe(rt, run.scope.run_id)
+async def finish(
+    rt: Runtime, run: AgentRun, head: str, number: int, finished: Finished, seen: runs.Observed | None = None
+) -> Ending:
+    seen = seen or await observe(rt, run.scope.run_id)
     report = report_of(run.scope, finished, run.tally.plus(run.results), seen)
     end = runs.End(run.scope.run_id, report, head, number, rt.setup(run).agent.max_iterations)
     if run.orchestrates:
-        return await reply(rt, run.scope, end, seen, "answered", finished.text, finished.output)
+        status: ReplyStatus = "failed" if finished.status == "failed" else "answered"
+        return await reply(rt, run.scope, end, seen, status, finished.text, finished.output)
     return await hand_back(rt, run.scope, end)
 
 
@@ -75,6 +79,8 @@ async def stop(rt: Runtime, step: StopStep) -> Ending:
         inputs, parent = [], None
     seen = await observe(rt, scope.run_id)
     text = brakes.honest_reply(step.stop, seen.effects)
+    if run.orchestrates:
+        text = await wording.worded(rt, scope, text, seen.effects)
     # A closing turn answers every open call, so that the next request to a model is valid.
     closing = turns.Request(
         id=digest(scope.run_id, parent, "stop", text)[:24],
@@ -95,7 +101,19 @@ async def stop(rt: Runtime, step: StopStep) -> Ending:
         return await hand_back(rt, scope, end)
     if step.stop.status == "escalated":
         await escalate(rt, scope, step.stop, report, seen)
-    return await reply(rt, scope, end, seen, step.stop.status, text, None)
+    ending = await reply(rt, scope, end, seen, step.stop.status, text, None)
+    if rt.team.on_output:
+        await show_reply(rt, scope, closing.number, ending)
+    return ending
+
+
+async def show_reply(rt: Runtime, scope: Scope, turn: int, ending: Ending) -> None:
+    """Stream a reply that was not streamed as it was written. It is the stored one, which may not be this run's."""
+    if scope.stream and ending.reply and ending.reply.status != "held":
+        typing = live.Typing(rt.db, live.channel(rt.conversation(scope), scope.message_id), scope.agent, turn)
+        await typing.discard()
+        typing.write(ending.reply.text)
+        await typing.flush()
 
 
 async def tell_unfinished(rt: Runtime, scope: Scope) -> None:

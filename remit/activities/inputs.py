@@ -4,20 +4,25 @@ import json
 
 from remit.activities.openings import opening_of
 from remit.activities.runtime import Runtime
+from remit.agents import showing
 from remit.agents.briefing import briefing
 from remit.agents.messages import Message
 from remit.core.data import clip
 from remit.ledger.outcomes import Outcome
 from remit.protocol.assignments import Assignment
+from remit.protocol.attachments import Attached
 from remit.protocol.results import Report, StreamEvent, for_model
 from remit.protocol.steps import AgentRun, CallResult, Handover, Scope
-from remit.store import calls, live, runs
+from remit.store import attachments, calls, live, runs
 
 _UNFINISHED = "Error: this call did not finish."
 
 
 async def show(rt: Runtime, scope: Scope, event: StreamEvent) -> None:
     if scope.stream:
+        # A task and a summary are a model's words, which `on_output` has not passed.
+        if rt.team.on_output and event.type == "delegation":
+            event = event.model_copy(update={"text": ""})
         await live.publish(rt.db, live.channel(rt.conversation(scope), scope.message_id), event)
 
 
@@ -41,7 +46,19 @@ async def _briefing(rt: Runtime, scope: Scope, handover: Handover) -> Message:
     if scope.stream:
         task = clip(assignment.task, 300)
         await show(rt, scope, StreamEvent(type="delegation", agent=scope.agent, status="started", text=task))
-    return Message(role="user", text=text)
+    return Message(role="user", text=text, attachments=tuple(await _passed_on(rt, scope, handover, assignment)))
+
+
+async def _passed_on(rt: Runtime, scope: Scope, handover: Handover, assignment: Assignment) -> list[Attached]:
+    """The attachments that the assignment names. If an orchestrator names none, those of the message being answered."""
+    known = await attachments.listed(rt.db, rt.conversation(scope))
+    if not known:
+        return []
+    if handover.call is None:
+        # Only the flow's own input counts. A panel's adjudicator is given reports, and must not see the source.
+        return showing.named_in([assignment.task, (assignment.artifacts or {}).get("input")], known)
+    named = showing.named_in([value for _, value in assignment], known)
+    return named or await attachments.listed(rt.db, rt.conversation(scope), scope.message_id)
 
 
 async def _texts(rt: Runtime, results: tuple[CallResult, ...]) -> list[str]:

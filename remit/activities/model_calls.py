@@ -3,42 +3,61 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from remit.activities.instructions import instructions_for
 from remit.activities.runtime import Runtime
-from remit.agents import brakes, transcript
-from remit.agents.messages import Answer, Message, Prompt
+from remit.agents import brakes, showing, transcript
+from remit.agents.messages import CHARS_PER_TOKEN, Answer, Message, Prompt
 from remit.agents.model import Model
 from remit.agents.prompts import AgentSetup
 from remit.core import limits, signals
 from remit.core.data import clip
 from remit.core.logs import log
 from remit.models import ModelError, cost
-from remit.protocol.steps import Stop
-from remit.store import turns
+from remit.protocol.steps import Scope, Stop
+from remit.store import attachments, turns
 from remit.store.live import Typing
 
 _USUAL_OUTPUT = 4_096
 _SHRINKS = 6
 
 
-def room(setup: AgentSetup, model: Model) -> int:
+def room(setup: AgentSetup, model: Model, instructions: str = "") -> int:
     """Tokens left for the transcript."""
     output = model.max_output_tokens or min(_USUAL_OUTPUT, model.context_window // 4)
-    return max(model.context_window - setup.tokens - output, 256)
+    return max(model.context_window - setup.tokens - len(instructions) // CHARS_PER_TOKEN - output, 256)
 
 
 async def ask(
-    rt: Runtime, setup: AgentSetup, request: turns.Request, messages: Sequence[Message], typing: Typing | None
+    rt: Runtime,
+    setup: AgentSetup,
+    scope: Scope,
+    request: turns.Request,
+    messages: Sequence[Message],
+    typing: Typing | None,
 ) -> tuple[Answer, Sequence[Message]] | Stop:
     """The recorded answer, and the messages that fitted. Raises for Temporal to retry while that may help."""
+    instructions = await instructions_for(rt, setup.agent, scope)
+    if isinstance(instructions, Stop):
+        return instructions
+    prompt = Prompt(
+        system=setup.system,
+        instructions=instructions,
+        messages=messages,
+        files=await attachments.data_of(rt.db, request.conversation, showing.in_request(messages)),
+        tools=setup.tools,
+        output_schema=setup.output_schema,
+        delegates=setup.delegates,
+    )
     failures: list[ModelError] = []
     for model in rt.models(setup.agent):
         try:
-            return await _ask_within_window(rt, setup, model, request, messages, typing)
+            return await _ask_within_window(rt, setup, model, request, prompt, typing)
         except ModelError as error:
             log.warning("model_failed", model=model.name, retryable=error.retryable, error=str(error))
             failures.append(error)
@@ -58,20 +77,24 @@ async def _ask_within_window(
     setup: AgentSetup,
     model: Model,
     request: turns.Request,
-    messages: Sequence[Message],
+    prompt: Prompt,
     typing: Typing | None,
 ) -> tuple[Answer, Sequence[Message]] | Stop:
-    messages = transcript.trimmed(messages, room(setup, model))
+    prompt = _within(prompt, room(setup, model, prompt.instructions))
     for _ in range(_SHRINKS):
         try:
-            return await _ask_within_budget(rt, setup, model, request, messages, typing)
+            return await _ask_within_budget(rt, setup, model, request, prompt, typing)
         except ModelError as error:
             # The server knows its window better than our estimate does.
-            size = transcript.size(messages)
-            messages = transcript.trimmed(messages, size * 2 // 3)
-            if not error.too_long or transcript.size(messages) >= size:
+            size = transcript.size(prompt.messages)
+            prompt = _within(prompt, size * 2 // 3)
+            if not error.too_long or transcript.size(prompt.messages) >= size:
                 raise
-    return await _ask_within_budget(rt, setup, model, request, messages, typing)
+    return await _ask_within_budget(rt, setup, model, request, prompt, typing)
+
+
+def _within(prompt: Prompt, tokens: int) -> Prompt:
+    return replace(prompt, messages=transcript.trimmed(prompt.messages, tokens))
 
 
 async def _ask_within_budget(
@@ -79,12 +102,11 @@ async def _ask_within_budget(
     setup: AgentSetup,
     model: Model,
     request: turns.Request,
-    messages: Sequence[Message],
+    prompt: Prompt,
     typing: Typing | None,
 ) -> tuple[Answer, Sequence[Message]] | Stop:
-    if stop := await _reserve(rt, setup, model, request, messages):
+    if stop := await _reserve(rt, setup, model, request, prompt):
         return stop
-    prompt = Prompt(system=setup.system, messages=messages, tools=setup.tools, output_schema=setup.output_schema)
     started, shown = time.monotonic(), list[str]()
 
     def show(text: str) -> None:
@@ -114,16 +136,15 @@ async def _ask_within_budget(
             await typing.discard()
             typing.write(answer.message.text)
         await typing.flush()
-    return await turns.record(rt.db, request, answer, bill), messages
+    return await turns.record(rt.db, request, answer, bill), prompt.messages
 
 
-async def _reserve(
-    rt: Runtime, setup: AgentSetup, model: Model, request: turns.Request, messages: Sequence[Message]
-) -> Stop | None:
+async def _reserve(rt: Runtime, setup: AgentSetup, model: Model, request: turns.Request, prompt: Prompt) -> Stop | None:
     budget = rt.team.budget
     if budget is None:
         return None
-    read, written = setup.tokens + transcript.size(messages), model.max_output_tokens or _USUAL_OUTPUT
+    read = setup.tokens + len(prompt.instructions) // CHARS_PER_TOKEN + transcript.size(prompt.messages)
+    written = model.max_output_tokens or _USUAL_OUTPUT
     usd = cost(model, input_tokens=read, output_tokens=written, cache_write_tokens=read)
     if usd is None and budget.usd is not None:
         return brakes.unpriced(model.name)

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Sequence
 
 from remit.activities.runtime import Runtime
+from remit.agents.prompts import AgentSetup
+from remit.agents.reading import Finished, Repair, reworded
 from remit.core import limits
 from remit.core.data import clip, well_formed
 from remit.core.logs import log
@@ -41,7 +43,17 @@ async def review(rt: Runtime, scope: Scope, text: str, effects: Sequence[EffectS
     return Broken(f"The team's on_output {problem}.")
 
 
+def outcome(
+    setup: AgentSetup, draft: Finished, verdict: str | Refused | Broken, *, may_repair: bool
+) -> Finished | Repair:
+    if isinstance(verdict, str):
+        return draft if verdict == draft.text else reworded(setup, verdict)
+    if isinstance(verdict, Refused) and may_repair:
+        return Repair(f"That reply was held back, and the user has not seen it. Write another. Why: {verdict}")
+    return Finished(text=NEUTRAL, status="failed", reason="on_output")
+
+
 async def worded(rt: Runtime, scope: Scope, text: str, effects: Sequence[EffectSummary] = ()) -> str:
-    """The same for words that no model can repair."""
-    verdict = await review(rt, scope, text, effects)
+    """The same for words that no model can repair. `ctx.agent` is then None, since no agent wrote them."""
+    verdict = await review(rt, scope.model_copy(update={"agent": ""}), text, effects)
     return verdict if isinstance(verdict, str) else NEUTRAL

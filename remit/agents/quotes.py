@@ -15,8 +15,8 @@ _OTHER = re.compile(r"[\W_]+")
 
 def without_quotes(told: Json, source: Json) -> Json:
     """`told`, less each passage that `source` holds too, whatever its case, spacing and punctuation."""
-    said = {passage for text in _texts(told) for passage in _passages(_letters(text))}
-    quoted = said.intersection(_passages("".join(map(_letters, _texts(source)))))
+    said = {passage for text in texts_in(told) for passage in _passages(_letters(text))}
+    quoted = said.intersection(_passages("".join(map(_letters, texts_in(source)))))
     return _rewritten(told, lambda text: _cut(text, quoted)) if quoted else told
 
 
@@ -40,11 +40,11 @@ def _cut(text: str, quoted: set[str]) -> str:
     return "".join(kept) + text[resume:]
 
 
-def _texts(value: Json) -> Iterator[str]:
+def texts_in(value: Json) -> Iterator[str]:
     if isinstance(value, dict | list):
         for part in value.items() if isinstance(value, dict) else zip(value):
             for inner in part:
-                yield from _texts(inner)
+                yield from texts_in(inner)
     elif value is not None:
         yield str(value)
 

@@ -71,6 +71,12 @@ def read(
     return _text(setup, message.text)
 
 
+def reworded(setup: AgentSetup, text: str) -> Finished:
+    """Other words in place of a model's. An output is read from them again, so that none outlives its text."""
+    again = _text(setup, text)
+    return again if isinstance(again, Finished) else Finished(text=text)
+
+
 def _text(setup: AgentSetup, text: str) -> Finished | Repair:
     if not text.strip():
         return Repair("Your answer was empty. Answer, or call a tool.")

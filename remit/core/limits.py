@@ -17,6 +17,7 @@ RESULT_CHARS = 64_000
 ARGUMENT_CHARS = 64_000
 ATTACHMENTS = 10
 """In one message."""
+ATTACHMENTS_IN_REQUEST = 20
 ATTACHMENT_BYTES = 20 * 2**20
 """Of one message's attachments together, and the most that one request to a model carries."""
 CALLS_PER_TURN = 32

@@ -6,11 +6,13 @@ from remit.agents.messages import Prompt
 from remit.agents.model import Model
 from remit.core.data import Json, JsonObject
 from remit.models.aliases import Aliases
+from remit.models.attachments import SentFile
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, Ending, text_of
 from remit.models.failures import Rejection
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import decode, mend
+from remit.protocol.attachments import PDF
 
 _OUTPUT_TOKENS = 16_384
 """This API has no default limit, and thinking counts toward it."""
@@ -33,7 +35,7 @@ class AnthropicMessages:
 
     def request(self, model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
         messages: list[JsonObject] = []
-        for are_results, run in groupby(outgoing(prompt.messages, dialect), lambda sent: sent.role == "tool"):
+        for are_results, run in groupby(outgoing(prompt, dialect), lambda sent: sent.role == "tool"):
             if are_results:
                 messages.append({"role": "user", "content": [_result(sent) for sent in run]})
             else:
@@ -43,9 +45,9 @@ class AnthropicMessages:
         # The mark on the system prompt is shared by all of an agent's conversations. The one on the request moves
         # with the end of the transcript, so no earlier message changes from one turn to the next.
         cache = model.settings.get("cache_control", {"type": "ephemeral"})
-        if system := dialect.system(prompt):
+        if system := dialect.fixed_system(prompt):
             mark = {"cache_control": cache} if cache and dialect.caches_system else {}
-            body["system"] = [{"type": "text", "text": system, **mark}]
+            body["system"] = [{"type": "text", "text": system, **mark}, *_text(prompt.instructions)]
         if cache and dialect.caches_transcript:
             body["cache_control"] = cache
         if prompt.tools:
@@ -170,7 +172,12 @@ def _content(sent: Sent, aliases: Aliases) -> list[JsonObject]:
             text = text[length:]
         else:
             blocks.append(place)
-    return [*blocks, *_text(text), *calls] or _text("(empty)")
+    return [*map(_file, sent.files), *blocks, *_text(text), *calls] or _text("(empty)")
+
+
+def _file(file: SentFile) -> JsonObject:
+    source = {"type": "base64", "media_type": file.media_type, "data": file.base64}
+    return {"type": "document" if file.media_type == PDF else "image", "source": source}
 
 
 def _text(text: str) -> list[JsonObject]:

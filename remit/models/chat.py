@@ -3,12 +3,14 @@
 from remit.agents.messages import Prompt
 from remit.agents.model import Model
 from remit.core.data import Json, JsonObject
+from remit.models.attachments import SentFile
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, Ending, refusal_of, text_of
 from remit.models.failures import Rejection
 from remit.models.schemas import portable
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import decode
+from remit.protocol.attachments import PDF
 
 _ENDINGS: dict[str, Ending] = {
     **dict.fromkeys(("length", "max_tokens", "model_length"), "cut_off"),
@@ -37,7 +39,7 @@ class Chat:
     def request(model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
         system = dialect.system(prompt)
         messages = [{"role": "system", "content": system}] if system else []
-        messages += [_message(sent, dialect) for sent in outgoing(prompt.messages, dialect)]
+        messages += [_message(sent, dialect) for sent in outgoing(prompt, dialect)]
         body: JsonObject = {"model": model.name, "messages": messages}
         if prompt.tools:
             body["tools"] = [
@@ -185,6 +187,8 @@ def _message(sent: Sent, dialect: Dialect) -> JsonObject:
     if sent.role == "tool":
         return {"role": "tool", "tool_call_id": sent.call_id, "content": sent.text}
     message: JsonObject = {"role": sent.role, "content": sent.text}
+    if sent.files:
+        message["content"] = [{"type": "text", "text": sent.text}, *map(_part, sent.files)]
     if sent.extra:
         message |= sent.extra.get("fields", {})
     if sent.calls:
@@ -198,3 +202,9 @@ def _message(sent: Sent, dialect: Dialect) -> JsonObject:
     if dialect.needs_reasoning and sent.role == "assistant":
         message.setdefault("reasoning_content", " ")
     return message
+
+
+def _part(file: SentFile) -> JsonObject:
+    if file.media_type == PDF:
+        return {"type": "file", "file": {"filename": file.name, "file_data": file.url}}
+    return {"type": "image_url", "image_url": {"url": file.url}}

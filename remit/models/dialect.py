@@ -52,6 +52,9 @@ class Dialect:
         return portable(schema) if is_one_object(schema) else None
 
     def system(self, prompt: Prompt) -> str:
+        return "\n\n".join(filter(None, [self.fixed_system(prompt), prompt.instructions]))
+
+    def fixed_system(self, prompt: Prompt) -> str:
         if prompt.output_schema is None or (self.openai and self.enforced_schema(prompt)):
             return prompt.system
         schema = json.dumps(prompt.output_schema, ensure_ascii=False)

@@ -106,7 +106,9 @@ class Draft:
         estimated = not read or written is None
         if not read:
             fixed = len(encode({"": [prompt.system, [[t.name, t.description, t.parameters] for t in prompt.tools]]}))
-            read = fixed // CHARS_PER_TOKEN + sum(message.tokens for message in prompt.messages)
+            read = (fixed + len(prompt.instructions)) // CHARS_PER_TOKEN + sum(
+                message.tokens for message in prompt.messages
+            )
         if estimated and not written:
             output = [*self.text, self.refusal, str(self.extra or ""), *("".join(c.arguments) for c in self.calls)]
             written = 1 + len(mend("".join(output)).encode()) // CHARS_PER_TOKEN

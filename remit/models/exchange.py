@@ -10,6 +10,7 @@ from remit.agents.model import Model
 from remit.core.data import JsonObject, digest
 from remit.core.usage import Usage
 from remit.models.anthropic_messages import AnthropicMessages
+from remit.models.attachments import with_fewer_files
 from remit.models.chat import Chat
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft
@@ -64,8 +65,12 @@ class Exchange:
                 if not self._is_an_answer(rejection):
                     tried.append(dialect)
                     dialect = dialect.after(rejection, body)
-                    if draft.started or dialect in tried or (rejection.wants_responses and self.route.may_switch):
+                    if draft.started or (rejection.wants_responses and self.route.may_switch):
                         raise
+                    if dialect in tried:
+                        if (plainer := with_fewer_files(self._prompt, rejection)) is None:
+                            raise
+                        self._prompt = plainer
                     continue
             message, ending = draft.finish(dialect.origin)
             learnt = replace(dialect, stale_extras=False, thinks=True, thinks_first=draft.thinks_first)

@@ -3,12 +3,14 @@
 from remit.agents.messages import Prompt
 from remit.agents.model import Model
 from remit.core.data import JsonObject
+from remit.models.attachments import SentFile
 from remit.models.dialect import Dialect
 from remit.models.draft import Draft, DraftCall, refusal_of, text_of
 from remit.models.failures import Rejection
 from remit.models.schemas import portable
 from remit.models.transcript import Sent, outgoing
 from remit.models.wire import mend
+from remit.protocol.attachments import PDF
 
 _ENDS = ("response.completed", "response.incomplete", "response.failed", "response.done")
 _KNOWN_IN_CALL = {"type", "call_id", "name", "arguments", "status"}
@@ -28,7 +30,7 @@ class Responses:
 
     @staticmethod
     def request(model: Model, prompt: Prompt, dialect: Dialect, stream: bool) -> JsonObject:
-        items = [item for sent in outgoing(prompt.messages, dialect) for item in _items(sent)]
+        items = [item for sent in outgoing(prompt, dialect) for item in _items(sent)]
         body: JsonObject = {"model": model.name, "instructions": dialect.system(prompt), "input": items, "store": False}
         if dialect.encrypted_reasoning:
             body["include"] = ["reasoning.encrypted_content"]
@@ -118,7 +120,8 @@ def _items(sent: Sent) -> list[JsonObject]:
     if sent.role == "tool":
         return [{"type": "function_call_output", "call_id": sent.call_id, "output": sent.text}]
     if sent.role == "user":
-        return [{"role": "user", "content": sent.text}]
+        parts = [{"type": "input_text", "text": sent.text}, *map(_part, sent.files)]
+        return [{"role": "user", "content": parts if sent.files else sent.text}]
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments, **call.fields}
         for call in sent.calls
@@ -140,3 +143,9 @@ def _items(sent: Sent) -> list[JsonObject]:
             items.append(place)
     # OpenAI lets the type be left out, and llama.cpp does not.
     return [*items, *([{"type": "message", "role": "assistant", "content": text}] if text else []), *calls]
+
+
+def _part(file: SentFile) -> JsonObject:
+    if file.media_type == PDF:
+        return {"type": "input_file", "filename": file.name, "file_data": file.url}
+    return {"type": "input_image", "image_url": file.url, "detail": "auto"}

@@ -58,6 +58,9 @@ def for_model(report: Report) -> str:
         "Say plainly when one is awaiting approval, in progress or of unknown outcome, and do not ask for it again.": (
             statuses - {"succeeded", "failed", "rejected", "conflict"}
         ),
+        "The user is being asked to confirm one, apart from this chat. A yes in a message does not confirm it.": (
+            "awaiting_confirmation" in map(str, statuses)
+        ),
         '"duplicate": true means that it had been asked for before.': any(effect.duplicate for effect in effects),
     }
     if note := " ".join(text for text, applies in notes.items() if applies):

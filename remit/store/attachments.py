@@ -79,5 +79,13 @@ async def read(sql: Sql, conversation: str, attachment_id: str) -> bytes | None:
     return data
 
 
+async def data_of(sql: Sql, conversation: str, attachments: Sequence[Attached]) -> dict[str, bytes]:
+    if not attachments:
+        return {}
+    query = "select id, data from remit.attachments where conversation = $conversation and id = any($ids)"
+    rows = await sql.rows(query, conversation=conversation, ids=[each.id for each in attachments])
+    return {row["id"]: row["data"] for row in rows}
+
+
 async def erase(sql: Sql, conversation: str) -> None:
     await sql.execute("delete from remit.attachments where conversation = $conversation", conversation=conversation)

@@ -54,6 +54,16 @@ async def record_trim(sql: Sql, turn_id: str, trim: Trim | None) -> Trim | None:
     return _trim(row) if row else None
 
 
+async def copy_trim(sql: Sql, source: str, turn_id: str) -> None:
+    """For a turn that stands in for another, with the same request and other words."""
+    await sql.execute(
+        """update remit.turns t set opening = s.opening, kept = s.kept
+           from remit.turns s where s.id = $source and t.id = $id and s.kept is not null""",
+        source=source,
+        id=turn_id,
+    )
+
+
 def _trim(row: Row) -> Trim | None:
     return None if row["kept"] is None else Trim(_messages(row["opening"]), row["kept"])
 

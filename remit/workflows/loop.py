@@ -32,6 +32,9 @@ async def agent_loop(work: Work) -> Ending | Work:
             turn = await perform(activities.MODEL_TURN, run, local=scope.local, summary=summary, seconds=_TURN_SECONDS)
             if turn.ending:
                 return turn.ending
+            if turn.head is None and turn.stop:
+                # No turn was taken, so the results of the last one are still to be recorded.
+                return await stop(run, turn.stop)
             run, asked = _after(run, turn), turn.calls
             calls = Calls(run, turn, delegations)
             try:
@@ -49,8 +52,6 @@ async def agent_loop(work: Work) -> Ending | Work:
 
 
 def _after(run: AgentRun, turn: Turn) -> AgentRun:
-    if turn.head is None:
-        return run
     return AgentRun(
         scope=run.scope,
         orchestrates=run.orchestrates,
