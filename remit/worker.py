@@ -26,10 +26,8 @@ from remit import encryption
 from remit.activities import waking
 from remit.activities.registry import HEARTBEAT_SECONDS, Activities
 from remit.activities.runtime import Runtime
-from remit.agents.agent import Agent
-from remit.agents.rebuild import with_agents
-from remit.agents.team import Roster, Team
-from remit.agents.tools import Toolbox
+from remit.agents.mounting import mounted
+from remit.agents.team import Team
 from remit.core import logs
 from remit.core.settings import Settings
 from remit.errors import InvalidInput
@@ -111,8 +109,11 @@ class Plugin(SimplePlugin):
         settings = self._settings()
         logs.configure(settings)
         async with AsyncExitStack() as stack:
+            # Entered first and so left last: sends that are still draining need it.
+            deps = await stack.enter_async_context(self._team.lifespan()) if self._team.lifespan else None
             rt = self._runtime(await mounted(self._team, stack), settings)
             stack.push_async_callback(rt.close)
+            rt.deps = rt.catalog.deps = deps
             await schema.check(rt.db)
             wake = partial(waking.wake, temporal, rt.team.task_queue)
             # One effect may fill a quarter of the worker's activities at most.
@@ -122,6 +123,8 @@ class Plugin(SimplePlugin):
             chores: list[Callable[[], Coroutine[Any, Any, None]]] = [
                 partial(sweep, rt.db, rt.team.name, wake, sender.busy)
             ]
+            if rt.team.orchestrator:
+                chores.append(partial(waking.sweep_news, temporal, rt))
             if settings.webhook_url:
                 chores.append(Relay(rt.db, rt.team.name, settings.webhook_url, settings.webhook_secret).run)
             if rt.roster.agents:
@@ -154,21 +157,6 @@ def _passing_remit_through(runner: WorkflowRunner | None) -> WorkflowRunner:
 async def _end(task: asyncio.Task[None]) -> None:
     task.cancel()
     await asyncio.wait([task])
-
-
-async def mounted(team: Team, stack: AsyncExitStack) -> Team:
-    """The team with each toolbox opened and replaced by its tools."""
-    boxes = dict.fromkeys(t for agent in Roster.of(team).agents.values() for t in agent.tools if isinstance(t, Toolbox))
-    if not boxes:
-        return team
-    opened = {box: await stack.enter_async_context(box.open()) for box in boxes}
-
-    def unpacked(agent: Agent) -> Agent:
-        return replace(
-            agent, tools=[t for held in agent.tools for t in (opened[held] if isinstance(held, Toolbox) else [held])]
-        )
-
-    return with_agents(team, unpacked)
 
 
 class _Flows(Interceptor):

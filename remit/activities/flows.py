@@ -4,6 +4,7 @@ import json
 
 from remit.activities import endings
 from remit.activities.inputs import show
+from remit.activities.receiving import check_tenant
 from remit.activities.runtime import Runtime
 from remit.agents.reading import Finished
 from remit.agents.team import history_events
@@ -25,6 +26,7 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
         await runs.begin(rt.db, rt.conversation(scope), scope, run.handover, "flow", text)
         await show(rt, scope, StreamEvent(type="delegation", agent=scope.agent, status="started", text=clip(text, 300)))
     else:
+        check_tenant(rt, scope.tenant)
         text = await _input(rt, scope)
     if flow is None:
         raise NotFound(
@@ -43,8 +45,7 @@ async def open_flow(rt: Runtime, run: FlowRun) -> FlowOpening:
 
 
 async def _input(rt: Runtime, scope: Scope) -> str:
-    text, _ = await conversations.opening(rt.db, rt.conversation(scope), scope.message_id or "")
-    return text
+    return await conversations.text_of(rt.db, rt.conversation(scope), scope.message_id or "")
 
 
 async def read_piece(rt: Runtime, piece: Piece) -> Piece:
@@ -76,6 +77,8 @@ async def end_flow(rt: Runtime, ending: FlowEnding) -> Ending:
     if handover:
         # A flow that is stopped before its first step has no record yet.
         await runs.begin(rt.db, rt.conversation(scope), scope, handover, "flow", "")
+    elif ending.stop and rt.team.require_tenant and scope.tenant is None:
+        ending = ending.model_copy(update={"stop": ending.stop.model_copy(update={"reason": flows.NO_TENANT})})
     await endings.tell_unfinished(rt, scope)
     earlier = await flows.pieces(rt.db, scope.run_id, ending.pieces - 1) if ending.pieces > 1 else ""
     result = json.loads(earlier + ending.result)

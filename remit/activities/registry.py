@@ -8,7 +8,7 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from remit.activities import effects, endings, flows, receiving, tools, turns
+from remit.activities import effects, endings, flows, news, people, receiving, tools, turns
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.team import Roster, Team
@@ -43,6 +43,14 @@ class Activities:
     def all(self) -> list[Callable[..., Any]]:
         return [
             _bind(activities.RECEIVE, lambda step: receiving.receive(self._rt, step)),
+            _bind(activities.IMPORT, lambda step: receiving.import_messages(self._rt, step)),
+            _bind(activities.TAKE_OVER, lambda step: people.take_over(self._rt, step)),
+            _bind(activities.SAY, lambda step: people.say(self._rt, step)),
+            _bind(activities.HAND_BACK, lambda step: people.hand_back(self._rt, step)),
+            _bind(activities.FOLLOW_UP, lambda step: news.follow_up(self._rt, step)),
+            _bind(activities.CANCEL_FOLLOW_UPS, lambda step: news.cancel_follow_ups(self._rt, step)),
+            _bind(activities.NEXT_NEWS, lambda step: news.next_news(self._rt, step)),
+            _bind(activities.CLOSE_MESSAGE, lambda step: news.close_message(self._rt, step)),
             _bind(activities.MODEL_TURN, lambda step: turns.take_turn(self._rt, step)),
             _bind(activities.STOP, lambda step: endings.stop(self._rt, step)),
             _bind(activities.TOOL, lambda step: tools.run_tool(self._rt, step)),
@@ -99,7 +107,8 @@ class _Pulse:
 def _ids(step: Data) -> dict[str, str | None]:
     if isinstance(step, steps.Reference):
         return {"operation": step.id}
-    if isinstance(step, steps.Incoming):
-        return {"team": step.team, "conversation": step.conversation_id, "message": step.message_id}
+    if isinstance(step, steps.Address):
+        named = {"team": step.team, "conversation": step.conversation_id, "message": vars(step).get("message_id")}
+        return named | ({"tenant": step.tenant} if step.tenant else {})
     scope: steps.Scope = vars(vars(step).get("run", step))["scope"]
     return {"conversation": scope.conversation_id, "message": scope.message_id, "agent": scope.agent or None}

@@ -15,8 +15,10 @@ from pydantic import BaseModel, PydanticUserError
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from remit.activities import people
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
+from remit.agents.takeover import hand_to_person
 from remit.agents.tools import Tool
 from remit.core import crossing, limits, values
 from remit.core.callables import Function, first_of, hint_of
@@ -66,6 +68,8 @@ async def _result(rt: Runtime, step: CallStep) -> CallResult:
     tool = rt.held(step.scope, call.name)
     if call.name == CHECK_LEDGER:
         return _written(step, _converted(await _check_ledger(rt, step.scope, arguments)))
+    if tool is hand_to_person:
+        return await people.hand_to_person(rt, step, arguments)
     if not isinstance(tool, Tool):
         return CallResult.error(call, f'The tool "{call.name}" is no longer available.')
     try:

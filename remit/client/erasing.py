@@ -27,7 +27,7 @@ class Erasure(Data):
     erased: int
     """Conversations and flow runs. One with nothing new since its last erasure is not counted."""
     skipped: list[str]
-    """Those in progress, as TEAM/ID."""
+    """Those in progress, as TEAM/ID or TEAM@TENANT/ID."""
     histories: int
     """Workflow runs that Temporal agreed to delete."""
 
@@ -39,6 +39,7 @@ async def choose(
     principal: str | None,
     older_than: timedelta | None,
     *,
+    tenant: str | None = None,
     histories: bool,
     force: bool,
 ) -> erasure.Choice:
@@ -47,16 +48,20 @@ async def choose(
     if older_than is not None and not (isinstance(older_than, timedelta) and timedelta(0) < older_than < _OLDEST):
         raise InvalidInput("The age must be a timedelta above zero and under 1,000 years.")
     team, key = None if team is None else check_name("a team", team), None
+    tenant, principal = limits.check_tenant(tenant), limits.check_principal(principal)
+    if principal and not tenant and not conversation_id and await erasure.only_with_tenants(db, team, principal):
+        raise InvalidInput(f'Every conversation of "{principal}" belongs to a tenant. Say which tenant you mean.')
     if conversation_id is not None:
         if team is None:
             raise InvalidInput("A conversation id is unique only within its team. Give the team too.")
-        key = ids.conversation_key(team, limits.check_id("conversation id", conversation_id))
+        key = ids.conversation_key(team, limits.check_id("conversation id", conversation_id), tenant)
         if not await erasure.exists(db, key):
-            raise NotFound(f'There is no conversation "{key}". Check the team and the id; a flow run is FLOW:ID.')
+            raise NotFound(f'There is no conversation "{key}". Check the team, tenant and id; a flow run is FLOW:ID.')
     return erasure.Choice(
         team=team,
         key=key,
-        principal=limits.check_principal(principal),
+        principal=principal,
+        tenant=tenant,
         before=await erasure.ago(db, older_than) if older_than else None,
         histories=histories,
         force=force,
@@ -94,7 +99,8 @@ def _quoted(text: str) -> str:
 
 
 async def _delete_histories(temporal: Client, conversation: Row) -> int:
-    key, below = conversation["id"], ids.message_run(conversation["team"], conversation["name"], "")
+    key = conversation["id"]
+    below = ids.message_run(conversation["team"], conversation["name"], "", conversation["tenant"])
     query = f"WorkflowId = {_quoted(key)} OR WorkflowId STARTS_WITH {_quoted(below)}"
     slots = asyncio.Semaphore(_AT_ONCE)
 

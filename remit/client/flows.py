@@ -3,7 +3,7 @@
 import asyncio
 import json
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import timedelta
 
 from temporalio.client import Client, WorkflowFailureError, WorkflowQueryFailedError
@@ -13,8 +13,9 @@ from temporalio.service import RPCError
 from remit.core import crossing, ids, limits
 from remit.core.data import Json, JsonObject, pack
 from remit.core.signature import check_name
-from remit.errors import Conflict, FlowFailed, Unavailable
+from remit.errors import Conflict, FlowFailed, InvalidInput, Unavailable
 from remit.postgres.database import Database
+from remit.protocol import updates
 from remit.protocol.results import Reply
 from remit.protocol.steps import FlowRun, Incoming, Scope
 from remit.store import conversations, flows
@@ -32,24 +33,35 @@ async def run(
     input: object,
     id: str | None,
     principal: str | None,
+    tenant: str | None = None,
+    metadata: Mapping[str, object] | None = None,
 ) -> Json:
     run_id = secrets.token_hex(8) if id is None else limits.check_id("id", id)
     name = ids.flow_run_name(check_name("a flow", flow), run_id)
     # In a thread, because a large input takes seconds and `remit serve` has other callers.
     data, text = await asyncio.to_thread(_written, input)
     principal = limits.check_principal(principal)
-    key = ids.conversation_key(check_name("a team", team), name)
+    message = Incoming(
+        team=check_name("a team", team),
+        conversation_id=name,
+        tenant=limits.check_tenant(tenant),
+        started_by=principal,
+        principal=principal,
+        message_id="run",
+        text=text,
+        metadata=updates.metadata(metadata),
+    )
+    key = updates.fitting(message).key
     scope = Scope(
-        run_id=ids.message_run(team, name, "run"),
+        run_id=conversations.run_of(message, "run"),
         agent=flow,
         conversation_id=name,
         message_id="run",
         principal=principal,
+        tenant=message.tenant,
+        metadata=message.metadata,
     )
-    message = Incoming(
-        team=team, conversation_id=name, started_by=principal, principal=principal, message_id="run", text=text
-    )
-    row = await conversations.receive(db, message, scope.run_id, flow, "flow")
+    row = await conversations.receive(db, message, flow, "flow")
     if row["content"] is None or not (row["content"]["text"] == text or json.loads(row["content"]["text"]) == data):
         raise Conflict(f'The run "{run_id}" of flow "{flow}" had other input, or was erased. Use a new id.')
     stored = None if row["reply"] is None or await flows.resume(db, key) else row["reply"]
@@ -71,6 +83,8 @@ async def run(
     if stored is None:
         raise FlowFailed(f'Flow "{flow}" is being run again by another caller. Ask again with the same id.')
     reply = Reply.model_validate(stored)
+    if reply.stopping_reason == flows.NO_TENANT:
+        raise InvalidInput(reply.text)
     if reply.status != "answered":
         raise FlowFailed(f'Flow "{flow}" {"failed" if reply.status == "failed" else "stopped"}. {reply.text}')
     return reply.output

@@ -1,9 +1,9 @@
-"""Sending one message by update-with-start, and following it as it is answered."""
+"""Reaching a conversation by update-with-start, and following a message as it is answered."""
 
 import asyncio
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import suppress
 
 from temporalio.client import (
@@ -17,11 +17,14 @@ from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
 from remit.core import ids, limits
-from remit.core.signature import check_name
+from remit.core.data import Json, JsonObject
 from remit.errors import Unavailable
 from remit.postgres.database import Database, Listener
+from remit.protocol import updates
+from remit.protocol.attachments import Attachment, described
+from remit.protocol.attachments import checked as checked_attachments
 from remit.protocol.results import Reply, StreamEvent
-from remit.protocol.steps import Incoming
+from remit.protocol.steps import Address, Incoming
 from remit.store import live
 from remit.temporal import watching
 from remit.workflows.conversation import BUSY
@@ -30,23 +33,40 @@ _PATIENCE_SECONDS = 60
 _PASSING = (RPCStatusCode.RESOURCE_EXHAUSTED, RPCStatusCode.UNAVAILABLE, RPCStatusCode.ABORTED, RPCStatusCode.NOT_FOUND)
 
 
-def checked(team: str, conversation_id: str, text: str, message_id: str | None, principal: str | None) -> Incoming:
-    return Incoming(
-        team=check_name("a team", team),
-        conversation_id=limits.check_id("conversation id", conversation_id),
-        principal=limits.check_principal(principal),
-        message_id=secrets.token_hex(8) if message_id is None else limits.check_id("message_id", message_id),
-        text=limits.check_text(text),
-    )
+def checked(
+    team: str,
+    conversation_id: str,
+    text: str,
+    message_id: str | None,
+    principal: str | None,
+    *,
+    tenant: str | None = None,
+    metadata: Mapping[str, object] | None = None,
+    attachments: Sequence[Attachment] = (),
+) -> Incoming:
+    """The message. It only names its attachments, which must be stored before it is sent."""
+    named = [{"id": described(each).id} for each in checked_attachments(attachments)]
+    given = {"text": text, "message_id": message_id, "principal": principal, "metadata": metadata, "attachments": named}
+    return updates.send(updates.address(team, conversation_id, tenant), given, new_id())
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
 
 
 async def send(temporal: Client, message: Incoming) -> Reply:
-    """Sends again while the conversation is full, closing or out of reach. The message id makes that safe."""
+    fields = {"text", "message_id", "principal", "stream", "metadata", "attachments"}
+    return Reply.model_validate(await update(temporal, "send", message, fields))
+
+
+async def update(temporal: Client, name: str, step: Address, fields: set[str]) -> Json:
+    """Give a conversation these fields of a step, and again while it is full, closing or out of reach."""
+    argument = step.model_dump(mode="json", include=fields, exclude_defaults=True)
     until, pause = None, 0.05
-    async with watching(temporal, ids.conversation_key(message.team, message.conversation_id)):
+    async with watching(temporal, step.key):
         while True:
             try:
-                return await _send_once(temporal, message)
+                return await _update_once(temporal, name, step, argument)
             except (RPCError, WorkflowUpdateFailedError, WorkflowUpdateRPCTimeoutOrCancelledError) as error:
                 # The SDK reports the cancellation of our own task as a failure of the call.
                 if (task := asyncio.current_task()) and task.cancelling():
@@ -55,10 +75,10 @@ async def send(temporal: Client, message: Incoming) -> Reply:
                     raise
                 until = until or time.monotonic() + _PATIENCE_SECONDS
                 if time.monotonic() > until:
+                    same = f' with message_id="{argument["message_id"]}"' if "message_id" in argument else ""
                     raise Unavailable(
                         f"The message was not taken within {_PATIENCE_SECONDS} s: Temporal is out of reach, or "
-                        f"{limits.QUEUED_MESSAGES} messages are waiting, which is the limit. "
-                        f'Send it again with message_id="{message.message_id}".'
+                        f"{limits.QUEUED_MESSAGES} messages are waiting, which is the limit. Send it again{same}."
                     ) from None
             await asyncio.sleep(pause := min(pause * 1.5, 1))
 
@@ -71,27 +91,26 @@ def _is_passing(error: Exception) -> bool:
     return True
 
 
-async def _send_once(temporal: Client, message: Incoming) -> Reply:
+async def _update_once(temporal: Client, name: str, to: Address, argument: JsonObject) -> Json:
+    named = to.model_dump(include={"team", "conversation_id", "tenant"}, exclude_none=True)
     start: WithStartWorkflowOperation[object, object] = WithStartWorkflowOperation(
         "Conversation",
-        {"team": message.team, "conversation_id": message.conversation_id, "principal": message.principal},
-        id=ids.conversation_key(message.team, message.conversation_id),
-        task_queue=ids.task_queue(message.team),
+        named | {"principal": argument.get("principal")},
+        id=to.key,
+        task_queue=ids.task_queue(to.team),
         id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
     )
-    update = message.model_dump(include={"text", "message_id", "principal", "stream"}, exclude_defaults=True)
     try:
-        reply = await temporal.execute_update_with_start_workflow("send", update, start_workflow_operation=start)
+        return await temporal.execute_update_with_start_workflow(name, argument, start_workflow_operation=start)
     except Exception:
         # The start fails with the update, and asyncio would log that as never retrieved.
         with suppress(Exception):
             await asyncio.wait_for(start.workflow_handle(), 0.01)
         raise
-    return Reply.model_validate(reply)
 
 
 async def stream(temporal: Client, db: Database, listener: Listener, message: Incoming) -> AsyncIterator[StreamEvent]:
-    channel = live.channel(ids.conversation_key(message.team, message.conversation_id), message.message_id)
+    channel = live.channel(message.key, message.message_id)
     heard: asyncio.Queue[str | None] = asyncio.Queue()
     marker = secrets.token_hex(8)
 
@@ -110,13 +129,16 @@ async def stream(temporal: Client, db: Database, listener: Listener, message: In
     async with listener.listen(channel, heard.put_nowait):
         sending = asyncio.create_task(answered())
         try:
-            showing = None
-            while (payload := await heard.get()) not in (None, marker):
+            showing: StreamEvent | None = None
+            while (payload := await heard.get()) not in (None, marker, live.HELD):
                 if payload and payload.startswith("{"):
                     event = StreamEvent.model_validate_json(payload)
-                    if event.type != "discard" or event.turn == showing:
-                        showing = event.turn if event.type == "text" else None
+                    if event.type != "discard" or (showing and event.turn == showing.turn):
+                        showing = event if event.type == "text" else None
                         yield event
+            # A person has taken over. The model may go on for a moment, but none of that is passed on.
+            if showing and (payload == live.HELD or (await sending).status == "held"):
+                yield StreamEvent(type="discard", agent=showing.agent, turn=showing.turn)
             reply = await sending
         finally:
             sending.cancel()

@@ -19,6 +19,7 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from remit import faults
+from remit.agents.mounting import mounted
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster
 from remit.apps import load_teams
@@ -30,7 +31,7 @@ from remit.errors import RemitError
 from remit.ledger.effects import Effect
 from remit.models import Endpoints
 from remit.testing.stack import on_scripted_model
-from remit.worker import HarnessPlugin, mounted
+from remit.worker import HarnessPlugin
 
 _WITHHELD = ("TEMPORAL_", "REMIT_WEBHOOK_", "REMIT_ENCRYPTION_", "OTEL_")
 

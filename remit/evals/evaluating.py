@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from os import PathLike
 
+from remit.agents.mounting import mounted
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
 from remit.cases import Case, read_cases
@@ -22,7 +23,6 @@ from remit.local import Services
 from remit.local.scratch import ScratchServices
 from remit.testing.scripted import Script, ScriptedModel
 from remit.testing.stack import on_scripted_model
-from remit.worker import mounted
 
 MAX_TRIALS = 100
 MAX_CONCURRENCY = 200

@@ -19,6 +19,14 @@ class Activity(Generic[In, Out]):
 
 
 RECEIVE = Activity("remit.receive", steps.Incoming, steps.Opening)
+IMPORT = Activity("remit.import", steps.ImportStep, steps.Quiet)
+TAKE_OVER = Activity("remit.take_over", steps.PersonStep, steps.Quiet)
+SAY = Activity("remit.say", steps.PersonStep, steps.Quiet)
+HAND_BACK = Activity("remit.hand_back", steps.PersonStep, steps.Quiet)
+FOLLOW_UP = Activity("remit.follow_up", steps.FollowUp, steps.Quiet)
+CANCEL_FOLLOW_UPS = Activity("remit.cancel_follow_ups", steps.MessageStep, steps.Quiet)
+NEXT_NEWS = Activity("remit.next_news", steps.Address, steps.Opening)
+CLOSE_MESSAGE = Activity("remit.close_message", steps.MessageStep, steps.Ending)
 MODEL_TURN = Activity("remit.model_turn", steps.AgentRun, steps.Turn)
 STOP = Activity("remit.stop", steps.StopStep, steps.Ending)
 TOOL = Activity("remit.tool", steps.CallStep, steps.CallResult)

@@ -2,6 +2,7 @@
 
 from typing import Literal, Self
 
+from remit.core import ids
 from remit.core.data import Data, Json, JsonObject, clip
 from remit.ledger.records import Edit
 from remit.protocol.assignments import Assignment, Attempt, Situation
@@ -143,22 +144,70 @@ class CallStep(Data):
     """For a flow: return the result itself, as JSON, and never cut it."""
 
 
-class Incoming(Data):
+class Address(Data):
+    """Names a conversation."""
+
     team: str
     conversation_id: str
+    tenant: str | None = None
+
+    @property
+    def key(self) -> str:
+        return ids.conversation_key(self.team, self.conversation_id, self.tenant)
+
+
+class Incoming(Address):
     started_by: str | None = None
     principal: str | None = None
     message_id: str
     text: str
     stream: bool = False
+    role: Literal["user", "application", "ledger"] = "user"
+    """Who speaks: the customer, the application through `notify`, or the ledger with a late outcome."""
+    metadata: JsonObject = {}
+    attachments: tuple[JsonObject, ...] = ()
+    """Each names a stored file by its `id`, or carries a small one as base64 `data`."""
 
 
-class Opening(Data):
-    """A message is either new, and has a run to start, or a repeat, and has its first reply."""
+class Quiet(Data):
+    """How long a conversation's workflow stays open with nothing to do."""
+
+    idle_seconds: float
+    follow_up_seconds: float = 0
+    """Until its last follow-up has fired. Only an open workflow can be given the signal `cancel`."""
+
+
+class Opening(Quiet):
+    """A message is either new, and has a run to start, or has its reply: it is a repeat, or no model may answer it."""
 
     run: AgentRun | None = None
     reply: Reply | None = None
-    idle_seconds: float
+    said: str | None = None
+    """What specialists are told that the customer said, if that is not the text as it was sent."""
+
+
+class FollowUp(Incoming):
+    after_seconds: float
+
+
+class MessageStep(Address):
+    message_id: str | None = None
+
+
+class PersonStep(Address):
+    by: str
+    text: str = ""
+    message_id: str = ""
+
+
+class PastMessage(Data):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class ImportStep(Address):
+    principal: str | None = None
+    messages: tuple[PastMessage, ...]
 
 
 class RequestStep(Data):
@@ -169,6 +218,8 @@ class RequestStep(Data):
     effect: str
     arguments: Json
     edit: Edit | None = None
+    outside: JsonObject | None = None
+    """Set on a record of something done outside Remit."""
 
 
 class Reference(Data):

@@ -22,14 +22,17 @@ class Choice:
     before: datetime | None
     histories: bool
     force: bool
+    tenant: str | None = None
+    """With none, an age covers every tenant, but a principal covers none: two tenants' "C-1" are two people."""
 
     @property
     def columns(self) -> tuple[object, ...]:
-        return self.team, self.key, self.principal, self.before, self.histories
+        return self.team, self.key, self.principal, self.before, self.histories, self.tenant
 
 
 _CHOSEN = """($1::text is null or team = $1) and ($2::text is null or id = $2) and ($3::text is null or principal = $3)
              and ($4::timestamptz is null or updated_at < $4)
+             and (tenant is not distinct from $6::text or $6 is null and $3 is null)
              and not exists (select from remit.erasures e
                              where conversation = c.id and e.at >= c.updated_at and (e.histories or not $5))"""
 
@@ -44,9 +47,15 @@ async def exists(sql: Sql, key: str) -> bool:
     return bool(await sql.value("select true from remit.conversations where id = $1", key))
 
 
+async def only_with_tenants(sql: Sql, team: str | None, principal: str) -> bool:
+    query = """select bool_and(tenant is not null) from remit.conversations
+               where principal = $principal and team = coalesce($team, team)"""
+    return bool(await sql.value(query, team=team, principal=principal))
+
+
 async def chosen(db: Database, choice: Choice, after: str, limit: int) -> list[str]:
     """The next conversations that have something to erase."""
-    query = f"select id from remit.conversations c where {_CHOSEN} and id > $6 order by id limit $7"
+    query = f"select id from remit.conversations c where {_CHOSEN} and id > $7 order by id limit $8"
     return [row["id"] for row in await db.patient().rows(query, *choice.columns, after, limit)]
 
 
@@ -73,7 +82,7 @@ async def _erase(
     tx: Transaction, choice: Choice, keys: Sequence[str], *, by: str, reason: str
 ) -> tuple[list[Row], set[str]]:
     # A new message takes this lock too: it is either seen below as in progress, or begins after the erasure.
-    locking = f"select id from remit.conversations c where {_CHOSEN} and id = any($6) order by id for no key update"
+    locking = f"select id from remit.conversations c where {_CHOSEN} and id = any($7) order by id for no key update"
     locked = [row["id"] for row in await tx.rows(locking, *choice.columns, keys)]
     busy = set() if choice.force else await in_progress(tx, locked)
     keys = [key for key in locked if key not in busy]
@@ -83,7 +92,7 @@ async def _erase(
     erased = await tx.rows(
         """with erased as (
                update remit.conversations set head = null, erased_at = clock_timestamp() where id = any($1)
-               returning id, team, name, erased_at
+               returning id, team, name, tenant, erased_at
            ), noted as (insert into remit.erasures select id, erased_at, $2, $3 from erased)
            select *, array(select id from remit.runs where conversation = e.id and parent is not null) as children
            from erased e order by id""",
@@ -98,7 +107,7 @@ async def _erase_messages(tx: Transaction, keys: Sequence[str]) -> None:
     )
     await tx.execute(
         """update remit.messages m
-           set content = null, reply = given.reply, status = coalesce(status, 'cancelled'),
+           set content = null, due_at = null, reply = given.reply, status = coalesce(status, 'cancelled'),
                replied_at = coalesce(replied_at, clock_timestamp())
            from unnest($1::text[], $2::text[], $3::json[]) given (conversation, id, reply)
            where (m.conversation, m.id) = (given.conversation, given.id)""",
@@ -120,7 +129,11 @@ async def _erase_work(tx: Transaction, keys: Sequence[str]) -> None:
     await tx.execute(
         """with turns as (delete from remit.turns where conversation = any($1)),
                 pieces as (delete from remit.pieces where conversation = any($1)),
-                notices as (delete from remit.outbox where conversation = any($1)),
+                notices as (delete from remit.outbox where conversation = any($1) or quotes = any($1)),
+                attachments as (delete from remit.attachments where conversation = any($1)),
+                follow_ups as (
+                    update remit.follow_ups set cancelled = true, content = null, due_at = null
+                    where conversation = any($1)),
                 runs as (
                     update remit.runs
                     set briefing = null, report = null, head = null, status = coalesce(status, 'cancelled'),
@@ -140,7 +153,8 @@ async def _erase_escalations(tx: Transaction, keys: Sequence[str]) -> None:
     """One about an operation holds only what the ledger does, and stays whole."""
     rows = await tx.rows(
         """update remit.escalations e set detail = $2, evidence = null from remit.conversations c
-           where c.id = any($1) and (e.team, e.conversation_id) = (c.team, c.name) and operation_id is null
+           where c.id = any($1) and (e.team, e.conversation_id) = (c.team, c.name)
+             and e.tenant is not distinct from c.tenant and operation_id is null
            returning e.*""",
         *(keys, ERASED),
     )

@@ -2,6 +2,9 @@
 
 from remit.postgres.database import Sql, Transaction, transaction
 
+NO_TENANT = "no_tenant"
+"""The stopping reason of a run that its team refused, because it requires a tenant."""
+
 
 @transaction("resume_flow")
 async def resume(tx: Transaction, conversation: str) -> bool:

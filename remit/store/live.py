@@ -8,6 +8,8 @@ from remit.errors import Unavailable
 from remit.postgres.database import Database
 from remit.protocol.results import StreamEvent
 
+HELD = "held"
+"""Sent in place of an event once a person has taken over from the message."""
 _PIECE = 1_000
 """Characters in one notification, which must stay under 8,000 bytes once it is JSON."""
 _GATHER_SECONDS = 0.03

@@ -67,6 +67,7 @@ class Run:
         self.params: Any = params
         """The team's params, as they were when the run began."""
         self.principal: str | None = scope.principal
+        self.tenant: str | None = scope.tenant
 
     async def agent(self, agent: Agent, input: object) -> Report:
         """Run one agent. A failure or a tripped brake is a report's status, never an exception."""
