@@ -7,5 +7,5 @@ from remit.errors import InvalidInput
 @tool
 def hand_to_person(reason: str) -> str:
     """Hand this conversation to a person, who answers from the next message on. Then tell the user so."""
-    # A worker knows this tool by its name, and holds the conversation in place of calling it.
+    # A worker holds the conversation in place of calling this.
     raise InvalidInput("hand_to_person works only as a tool of an orchestrator, in a conversation.")

@@ -93,7 +93,9 @@ class Team:
         check_unique(title, [agent.name for agent in self._agents] + [each.name for each in self._flows])
         # The ledger finds an effect's code by its name, so two effects must never share one.
         check_unique(title, [member.name for member in self._writes])
-        check_unique(title, [each.name for each in dict.fromkeys(self.tools) if isinstance(each, Capability)])
+        check_unique(
+            title, [each.name for each in dict.fromkeys((*self.tools, *self._writes)) if isinstance(each, Capability)]
+        )
         self._check_takeover(title)
         for each in self._flows:
             check_unique(f'Flow "{each.name}"', [used.name for used in each.uses if isinstance(used, Capability)])

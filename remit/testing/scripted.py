@@ -13,7 +13,7 @@ from remit.core.data import clip
 from remit.core.usage import Usage
 from remit.errors import InvalidInput
 from remit.testing.scripted_answers import ScriptedAnswer
-from remit.testing.scripted_requests import ModelRequest, read_request
+from remit.testing.scripted_requests import ModelRequest, read_request, text_of
 from remit.testing.scripted_steps import Call, HttpError, Step, StepLike, as_step, call, fail, report, say
 
 __all__ = ["Call", "ModelRequest", "ScriptedModel", "Step", "call", "fail", "report", "say"]
@@ -145,7 +145,7 @@ class ScriptedModel:
         if usage is None:
             read = len(request.system) + sum(map(len, request.tools))
             for message in request.messages:
-                read += len(str(message.get("content") or ""))
+                read += len(text_of(message.get("content")))
                 read += sum(len(each["function"]["arguments"]) for each in message.get("tool_calls") or ())
             written = len(step.text) + sum(len(each.name) + len(each.arguments_text) for each in step.calls)
             usage = Usage(input_tokens=1 + read // 4, output_tokens=1 + written // 4)

@@ -36,7 +36,7 @@ def read_request(body: JsonObject, api: Api) -> ModelRequest:
     everything = (
         body["messages"] if api == "chat" else (_from_responses if api == "responses" else _from_anthropic)(body)
     )
-    system = "\n\n".join(_text(m["content"]) for m in everything if m["role"] in ("system", "developer"))
+    system = "\n\n".join(text_of(m["content"]) for m in everything if m["role"] in ("system", "developer"))
     messages = [m for m in everything if m["role"] not in ("system", "developer")]
     _check(messages)
     last = next((i for i in reversed(range(len(messages))) if messages[i]["role"] == "user"), -1)
@@ -51,8 +51,8 @@ def read_request(body: JsonObject, api: Api) -> ModelRequest:
         system=system,
         messages=messages,
         tools=tools,
-        user=_text(messages[last]["content"]) if last >= 0 else "",
-        results=[_decoded(_text(m["content"])) for m in since if m["role"] == "tool"],
+        user=text_of(messages[last]["content"]) if last >= 0 else "",
+        results=[_decoded(text_of(m["content"])) for m in since if m["role"] == "tool"],
         turn=sum(m["role"] == "assistant" for m in since),
         body=body,
     )
@@ -98,14 +98,14 @@ def _from_responses(body: JsonObject) -> list[JsonObject]:
             call = {"id": item["call_id"], "type": "function", "function": function}
             messages[-1].setdefault("tool_calls", []).append(call)
         elif kind == "message":
-            messages.append({"role": item["role"], "content": _text(item["content"])})
+            messages.append({"role": item["role"], "content": text_of(item["content"])})
     return messages
 
 
 def _from_anthropic(body: JsonObject) -> list[JsonObject]:
     if "max_tokens" not in body:
         raise ValueError("max_tokens is required.")
-    messages: list[JsonObject] = [{"role": "system", "content": _text(body.get("system"))}]
+    messages: list[JsonObject] = [{"role": "system", "content": text_of(body.get("system"))}]
     for message in body["messages"]:
         content = message["content"]
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -114,19 +114,19 @@ def _from_anthropic(body: JsonObject) -> list[JsonObject]:
         calls = []
         for block in blocks:
             if block["type"] == "tool_result":
-                result = _text(block.get("content"))
+                result = text_of(block.get("content"))
                 messages.append({"role": "tool", "tool_call_id": block["tool_use_id"], "content": result})
             elif block["type"] == "tool_use":
                 function = {"name": block["name"], "arguments": json.dumps(block["input"])}
                 calls.append({"id": block["id"], "type": "function", "function": function})
-        if (text := _text(blocks)) or calls:
+        if (text := text_of(blocks)) or calls:
             messages.append(
                 {"role": message["role"], "content": text or None} | ({"tool_calls": calls} if calls else {})
             )
     return messages
 
 
-def _text(content: Json) -> str:
+def text_of(content: Json) -> str:
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content or ())
 
 
