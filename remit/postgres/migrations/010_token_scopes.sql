@@ -6,3 +6,9 @@ alter table remit.tokens
     add column principal text,
     drop constraint tokens_role_check,
     add constraint tokens_role_check check (role in ('client', 'recorder', 'viewer', 'approver', 'admin'));
+
+-- Each team's effects and their schemas, as its newest worker or Ledger has them. A server has no team's code.
+create table remit.catalogs (
+    team text primary key,
+    effects json not null
+);

@@ -1,0 +1,50 @@
+"""The effects that each team offers, published for servers, which have no team's code."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from pydantic import Field
+
+from remit.core.data import Data, JsonObject
+from remit.ledger.effects import Effect, Write
+from remit.postgres.database import AsJson, Sql
+
+
+class EffectSchema(Data):
+    name: str
+    kind: Literal["effect", "decision"]
+    description: str
+    parameters: JsonObject = Field(description="The JSON Schema of a request's `arguments`.")
+    approval: bool = Field(description="Whether a request may have to wait for an approver.")
+    confirmation: bool = Field(description="Whether a request may have to wait for its customer.")
+
+
+async def publish(sql: Sql, team: str, writes: Mapping[str, Write]) -> None:
+    offered = [
+        EffectSchema(
+            name=name,
+            kind="effect" if isinstance(write, Effect) else "decision",
+            description=write.description,
+            parameters=write.spec.parameters,
+            approval=write.approval is not None,
+            confirmation=write.confirm is not None,
+        ).model_dump(mode="json")
+        for name, write in sorted(writes.items())
+    ]
+    await sql.execute(
+        """insert into remit.catalogs values ($team, $effects)
+           on conflict (team) do update set effects = excluded.effects
+           where catalogs.effects::text <> excluded.effects::text""",
+        team=team,
+        effects=AsJson(offered),
+    )
+
+
+async def of(sql: Sql, team: str) -> list[EffectSchema] | None:
+    found = await sql.value("select effects from remit.catalogs where team = $team", team=team)
+    return None if found is None else [EffectSchema.model_validate(each) for each in found]
+
+
+async def teams_with(sql: Sql, effect: str) -> list[str]:
+    rows = await sql.rows("select team, effects from remit.catalogs order by team")
+    return [row["team"] for row in rows if any(each["name"] == effect for each in row["effects"])]
