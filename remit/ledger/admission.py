@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Literal
 
 from remit.core.data import Data, JsonObject
+from remit.ledger.questions import Question
 from remit.ledger.records import Gate
 from remit.ledger.rows import OperationRow
+from remit.ledger.tenancy import scoped
 
 
 class CapUse(Data):
@@ -34,10 +36,13 @@ class Proposal(Data):
     """Equal for two requests that are duplicates of each other."""
     old_sameness: str | None = None
     principal: str | None = None
+    tenant: str | None = None
     guest_in: str | None = None
     """The conversation of a visitor who has no principal."""
     prepared: bool = False
     supersedes: bool = False
+    repeat_after: timedelta | None = None
+    question: Question | None = None
     gate: Gate | None = None
     cleared: bool = False
     """It has an approval rule, and the rule let it through."""
@@ -49,6 +54,19 @@ class Proposal(Data):
     """Set on a decision."""
     compensation: "Proposal | None" = None
 
+    def of_tenant(self, tenant: str | None) -> "Proposal":
+        """With its keys and caps under the tenant's names. The old keys stay: release 0.1.0 had no tenants."""
+        if tenant is None or self.tenant is not None:
+            return self
+        caps = tuple(
+            use.model_copy(
+                update={"name": scoped(use.name, tenant), "old_name": use.old_name and scoped(use.old_name, tenant)}
+            )
+            for use in self.caps
+        )
+        keys = {"key": scoped(self.key, tenant), "compensates": self.compensates and scoped(self.compensates, tenant)}
+        return self.model_copy(update={"tenant": tenant, "caps": caps, **keys})
+
 
 def admit(
     proposal: Proposal, newest: OperationRow | None, *, same: bool
@@ -56,6 +74,8 @@ def admit(
     """Judge a proposal against the newest operation that still counts under its key."""
     if newest is None:
         return "new"
+    if is_closed_to(proposal, newest):
+        return "conflict"
     if same:
         return "duplicate"
     if proposal.supersedes and newest.effect == proposal.effect and newest.state != "rejected":
@@ -63,8 +83,15 @@ def admit(
     return "conflict"
 
 
+def is_closed_to(proposal: Proposal, op: OperationRow) -> bool:
+    """A record that has been given an owner is its tenant's alone, and a question is its customer's alone."""
+    return op.tenant != proposal.tenant or (op.confirming and op.principal != proposal.principal)
+
+
 def may_see(proposal: Proposal, op: OperationRow, *, same: bool) -> bool:
     """Whether the caller may learn more than that the key is taken. Having no principal is not an identity."""
+    if is_closed_to(proposal, op):
+        return False
     if proposal.prepared:
         return True
     if proposal.principal != op.principal:
@@ -72,4 +99,4 @@ def may_see(proposal: Proposal, op: OperationRow, *, same: bool) -> bool:
     if proposal.guest_in is None or (proposal.team, proposal.guest_in) == (op.team, op.conversation_id):
         return True
     # A visitor who names the whole payload shares another visitor's request, but never the application's.
-    return same and op.conversation_id is not None
+    return same and op.conversation_id is not None and op.agent is not None

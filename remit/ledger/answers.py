@@ -67,14 +67,18 @@ class StillUnknown:
     reason: str = "The provider cannot say yet."
 
 
-Finding = Happened | DidNotHappen | StillUnknown
+Finding = Happened | Pending | Failed | DidNotHappen | StillUnknown
 
 
 @dataclass(frozen=True)
 class AttemptResult:
-    """How one attempt ended. `doubt` may be cleared by resending under the same key; `undecided` cannot."""
+    """How one attempt ended. `doubt` may be cleared by resending under the same key; `undecided` cannot.
 
-    outcome: Literal["succeeded", "refused", "try_later", "doubt", "undecided"]
+    `refused` is about this attempt alone. `failed` is the provider's last word on the operation.
+    """
+
+    outcome: Literal["succeeded", "pending", "failed", "refused", "try_later", "doubt", "undecided"]
     result: Json = None
     reason: str | None = None
     after: timedelta | None = None
+    ref: str | None = None

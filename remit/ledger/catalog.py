@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
 
 from remit.core.data import Json, digest
 from remit.core.signature import Arguments
@@ -11,7 +13,7 @@ from remit.ledger import legacy, payloads
 from remit.ledger.admission import Proposal
 from remit.ledger.canonical import canonical
 from remit.ledger.effects import Effect, Write
-from remit.ledger.retries import Policy
+from remit.ledger.retries import Limits, Policy
 from remit.ledger.rows import OperationRow
 
 MOST_IN_FLIGHT = 500
@@ -31,11 +33,21 @@ class Code:
     unreadable: str | None = None
 
 
+def _limits(effect: Effect) -> Limits | None:
+    if effect.rate is None:
+        return Limits(concurrency=effect.concurrency) if effect.concurrency else None
+    # A little longer, since sends that begin a period apart can reach the provider closer together.
+    per = effect.rate.per + min(effect.rate.per / 20, timedelta(seconds=1))
+    return Limits(concurrency=effect.concurrency, count=effect.rate.count, per=per)
+
+
 class Catalog:
     def __init__(self, team: str, writes: Mapping[str, Write], params: Json = None) -> None:
         self.team = team
         self.writes = writes
         self.params = params
+        self.deps: Any = None
+        """What the team's `lifespan` yielded."""
         self.effects = {name: write for name, write in writes.items() if isinstance(write, Effect)}
         # Threads of its own for each, with some to spare for `prepare` while the most sends are in flight.
         self.invokers: Mapping[str, Invoker] = defaultdict(lambda: Invoker(MOST_IN_FLIGHT + 256))
@@ -51,6 +63,9 @@ class Catalog:
             idempotent_for=effect.idempotent_for,
             settles_after=effect.settles_after,
             reconciles=effect.reconciler is not None,
+            pending_for=effect.pending_for,
+            looks_first=effect.last_look is not None,
+            limits=_limits(effect),
         )
 
     def code(self, op: OperationRow) -> Code:

@@ -14,6 +14,8 @@ from remit.core.signature import Arguments, Function, Signature, check_duration,
 from remit.errors import InvalidInput
 from remit.ledger import payloads
 from remit.ledger.keys import Key, KeyRule
+from remit.ledger.questions import check_template
+from remit.ledger.retries import PENDING_FOR
 
 F = TypeVar("F", bound=Function)
 Amount = int | float | Decimal
@@ -21,6 +23,8 @@ Amount = int | float | Decimal
 _WAIT = timedelta(seconds=10)
 _TIMEOUT = timedelta(seconds=30)
 _SETTLES_AFTER = timedelta(minutes=15)
+_CENTURY = timedelta(days=36_500)
+"""As good as for ever, and unlike `timedelta.max` it can be added to a date."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,6 +122,7 @@ class Write(Capability):
         description: str | None = None,
         signature: Signature | None = None,
         approval: Approval | None = None,
+        confirm: Confirm | None = None,
         caps: Sequence[Cap] = (),
         ignore: Sequence[str] = (),
         wait: timedelta = _WAIT,
@@ -126,6 +131,10 @@ class Write(Capability):
         names = self.signature.names
         if approval is not None and not isinstance(approval, Approval):
             raise InvalidInput(f"{self.title} has approval={approval!r}. Use approval=Approval(...).")
+        if confirm is not None and not isinstance(confirm, Confirm):
+            raise InvalidInput(f'{self.title} has confirm={confirm!r}. Use confirm=Confirm("...").')
+        if confirm and isinstance(confirm.text, str):
+            check_template(self.title, confirm.text, names)
         if isinstance(caps, Cap) or isinstance(ignore, str):
             raise InvalidInput(f"{self.title} needs lists for caps= and ignore=. Add the brackets.")
         if not all(isinstance(cap, Cap) for cap in caps):
@@ -139,6 +148,7 @@ class Write(Capability):
         check_duration(self.title, "wait", wait, zero=True)
         self.key = Key(self.title, key, names)
         self.approval = approval
+        self.confirm = confirm
         self.caps = [
             (cap, Key(f"a cap on {self.title}", cap.per, (*names, "principal"), constant=True)) for cap in caps
         ]
@@ -186,13 +196,23 @@ class Effect(Write):
         settles_after: timedelta = _SETTLES_AFTER,
         on_change: Literal["conflict", "supersede"] = "conflict",
         compensates: KeyRule | None = None,
+        repeat_after: timedelta | None = None,
+        pending_for: timedelta = PENDING_FOR,
+        concurrency: int | None = None,
+        rate: Rate | None = None,
         **shared: Any,
     ) -> None:
         super().__init__(function, **shared)
         check_duration(self.title, "timeout", timeout)
         check_duration(self.title, "settles_after", settles_after, zero=True)
-        if idempotent_for is not None:
-            check_duration(self.title, "idempotent_for", idempotent_for)
+        check_duration(self.title, "pending_for", pending_for)
+        for option, length in (("idempotent_for", idempotent_for), ("repeat_after", repeat_after)):
+            if length is not None:
+                check_duration(self.title, option, length)
+        if concurrency is not None and (type(concurrency) is not int or concurrency < 1):
+            raise InvalidInput(f"{self.title} has concurrency={concurrency!r}. Use a whole number of 1 or more.")
+        if rate is not None and not isinstance(rate, Rate):
+            raise InvalidInput(f"{self.title} has rate={rate!r}. Use rate=Rate(25, per=timedelta(seconds=1)).")
         if on_change not in ("conflict", "supersede"):
             raise InvalidInput(f'{self.title} has on_change={on_change!r}. Use "conflict" or "supersede".')
         self.idempotent_for = idempotent_for
@@ -200,7 +220,26 @@ class Effect(Write):
         self.settles_after = settles_after
         self.on_change = on_change
         self.compensates = None if compensates is None else Key(self.title, compensates, self.signature.names)
+        self.repeat_after = repeat_after and min(repeat_after, _CENTURY)
+        self.pending_for = min(pending_for, _CENTURY)
+        self.concurrency = concurrency
+        self.rate = rate
         self.reconciler: Function | None = None
+        self.last_look: Function | None = None
+        self.statement_reader: Function | None = None
+
+    def before_send(self, function: F) -> F:
+        """Register a last look before each attempt. It raises `Refused` if the effect is no longer wanted."""
+        self._check_accepts("before_send", function, Delivery)
+        self.last_look = function
+        return function
+
+    def statement(self, function: F) -> F:
+        """Register a function of `(since, until)` that yields an `Entry` for each of the provider's own records."""
+        if not callable(function) or not _takes(function, *[Context] * takes_first(function, Context), "since", "until"):
+            raise InvalidInput(f"The statement of {self.title} must take (since, until), after a Context if it wants one.")
+        self.statement_reader = function
+        return function
 
     def reconcile(self, function: F) -> F:
         """Register a function that asks the provider whether an operation of unknown outcome happened."""
@@ -268,6 +307,11 @@ def effect(
     on_change: Literal["conflict", "supersede"] = "conflict",
     ignore: Sequence[str] = (),
     compensates: KeyRule | None = None,
+    confirm: Confirm | None = None,
+    repeat_after: timedelta | None = None,
+    pending_for: timedelta = PENDING_FOR,
+    concurrency: int | None = None,
+    rate: Rate | None = None,
     name: str | None = None,
     description: str | None = None,
 ) -> Callable[[Function], Effect]:
@@ -290,6 +334,11 @@ def effect(
         on_change=on_change,
         ignore=ignore,
         compensates=compensates,
+        confirm=confirm,
+        repeat_after=repeat_after,
+        pending_for=pending_for,
+        concurrency=concurrency,
+        rate=rate,
         name=name,
         description=description,
     )
@@ -304,6 +353,7 @@ def decision(
     caps: Sequence[Cap] = (),
     wait: timedelta = _WAIT,
     ignore: Sequence[str] = (),
+    confirm: Confirm | None = None,
     name: str | None = None,
     description: str | None = None,
 ) -> Callable[[Function], Decision]:
@@ -311,5 +361,5 @@ def decision(
     if _bare is not None:
         raise _keyless(_bare)
     return lambda function: Decision(
-        function, key=key, approval=approval, caps=caps, wait=wait, ignore=ignore, name=name, description=description
+        function, key=key, approval=approval, confirm=confirm, caps=caps, wait=wait, ignore=ignore, name=name, description=description
     )

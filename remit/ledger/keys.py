@@ -90,6 +90,7 @@ class Key:
 
     def __init__(self, owner: str, rule: KeyRule | None, names: Collection[str], *, constant: bool = False) -> None:
         self.rule = rule
+        self._by_principal = False
         if callable(rule):
             wanted = list(inspect.signature(rule).parameters)
             self._by_name = wanted if set(wanted) <= set(names) else None
@@ -102,7 +103,9 @@ class Key:
             self._pieces = [Piece(*piece) for piece in Formatter().parse(rule)]
         except ValueError as error:
             raise InvalidInput(f'The key "{rule}" of {owner} is not a valid template: {error}.') from None
-        self._check(f'The key "{rule}" of {owner}', names, constant)
+        # An argument of that name keeps its meaning.
+        self._by_principal = "principal" not in names and any(piece.field == "principal" for piece in self._pieces)
+        self._check(f'The key "{rule}" of {owner}', [*names, *["principal"] * self._by_principal], constant)
 
     def _check(self, title: str, names: Collection[str], constant: bool) -> None:
         choices = ", ".join(f"{{{name}}}" for name in names) or "an argument, once it has one"
@@ -115,7 +118,15 @@ class Key:
             if position and (not literal or literal[0].isalnum() or literal[0] == "%"):
                 raise InvalidInput(f'{title} runs two parts together. Put ":" before {{{field}}}.')
 
-    def build(self, arguments: Arguments, spelling: Spelling = _CANONICAL) -> str:
+    def names(self, field: str) -> bool:
+        """Whether it is known to be built from this argument."""
+        if callable(self.rule):
+            return field in (self._by_name or ())
+        return any(piece.field == field for piece in self._pieces)
+
+    def build(self, arguments: Arguments, spelling: Spelling = _CANONICAL, *, principal: str | None = None) -> str:
+        if self._by_principal:
+            arguments = Arguments(**vars(arguments), principal=principal)
         if callable(self.rule):
             key = self._from_function(self.rule, arguments, spelling)
         else:

@@ -8,8 +8,10 @@ from typing import Literal
 from remit.ledger import retries
 from remit.ledger.retries import Attempts, Policy
 from remit.ledger.rows import Snapshot, TicketRow
+from remit.ledger.tenancy import plain
 
 FROZEN = "Its key was frozen by a late result."
+EXHAUSTED = "No attempt was accepted."
 RESTORED = "The database was restored: it may have been sent after the backup was taken."
 
 
@@ -37,7 +39,7 @@ class Escalate:
     detail: str
 
 
-Step = Wait | Fail | Doubt | Escalate | Literal["leased", "hold", "expire", "run_decision", "ask", "suspect", "send"]
+Step = Wait | Fail | Doubt | Escalate | Literal["leased", "hold", "expire", "overdue", "run_decision", "ask", "suspect", "send"]
 
 
 def attempts_of(op: Snapshot) -> Attempts:
@@ -57,9 +59,11 @@ def next_step(op: Snapshot, policy: Policy | None, unreadable: str | None = None
         return "run_decision"
     if op.sending and op.due_at and op.due_at > op.now:
         return "leased"
-    if op.state == "unknown":
+    if op.pending and op.pending_until and op.pending_until <= op.now:
+        return "overdue"
+    if op.state == "unknown" or op.ref:
         if policy and not policy.reconciles:
-            return Wait()
+            return Wait(op.pending_until if op.pending else None)
         if op.due_at and op.due_at > op.now:
             return Wait(op.due_at)
         return _no_code(op, policy, unreadable) or "ask"
@@ -85,13 +89,15 @@ def _before_any_effect(op: Snapshot) -> Fail | Wait | None:
         # Fail it rather than wait: after the key is unfrozen, sending it could pay twice.
         return Fail(FROZEN)
     if op.attempts >= retries.MAX_ATTEMPTS:
-        return Fail("No attempt was accepted.")
+        return Fail(EXHAUSTED)
     if op.lacks:
-        return Fail(f"Not sent, because {op.lacks} did not succeed or was undone.") if op.lacks_for_good else Wait()
+        lacking = Fail(f"Not sent, because {plain(op.lacks)} did not succeed or was undone.")
+        return lacking if op.lacks_for_good else Wait()
     if op.behind:
         return Wait()
     if op.target != op.undoes_ticket if op.undoes_ticket else op.compensates and not op.target:
-        return Fail(f"There is nothing to undo: {op.undoes_key} did not happen, or was already undone or replaced.")
+        undone = plain(op.undoes_key or "")
+        return Fail(f"There is nothing to undo: {undone} did not happen, or was already undone or replaced.")
     return None
 
 

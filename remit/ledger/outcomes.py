@@ -2,13 +2,19 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from remit.core import limits
 from remit.core.data import Json, JsonObject
 from remit.ledger.rows import OperationRow
 from remit.ledger.states import SUCCESSES, Status
+from remit.ledger.tenancy import plain
 
+_PENDING = "Accepted by the provider, which has not finished it yet. Say so plainly, and do not ask again."
 _NOT_YET = {
+    "awaiting_confirmation": (
+        "Not done: the customer is being asked to confirm it. Nothing that they write counts as a yes. Do not ask again."
+    ),
     "awaiting_approval": "Not done: it is awaiting approval by a person. Say so plainly, and do not ask again.",
     "in_progress": "Not confirmed yet. It will go on by itself. Say so plainly, and do not ask again.",
     "unknown": "It may or may not have happened, and is being checked. Say so plainly, and do not ask again.",
@@ -40,17 +46,29 @@ class Outcome(JsonObject):
         return self.get("key")
 
     @property
+    def ref(self) -> str | None:
+        return self.get("ref")
+
+    @property
     def operation_id(self) -> str | None:
         return self.get("operation_id")
 
 
+@dataclass
+class Denied(Exception):
+    """Nothing may be recorded. Raising it undoes whatever part of a decision already was."""
+
+    outcome: Outcome
+    operation_id: str | None = None
+
+
 def refusal(reason: str, key: str | None = None) -> Outcome:
-    return Outcome(status="failed", duplicate=False, reason=reason, **({"key": key} if key else {}))
+    return Outcome(status="failed", duplicate=False, reason=reason, **({"key": plain(key)} if key else {}))
 
 
 def conflict(key: str, reason: str, existing: OperationRow | None = None) -> Outcome:
     shown = {"effect": existing.effect, "payload": existing.payload, "status": existing.status} if existing else None
-    return Outcome(status="conflict", duplicate=True, reason=reason, key=key, **({"existing": shown} if shown else {}))
+    return Outcome(status="conflict", duplicate=True, reason=reason, key=plain(key), **({"existing": shown} if shown else {}))
 
 
 def outcome_of(op: OperationRow, *, duplicate: bool = False, tickets: Sequence[OperationRow] = ()) -> Outcome:
@@ -62,17 +80,29 @@ def outcome_of(op: OperationRow, *, duplicate: bool = False, tickets: Sequence[O
         outcome["result"] = _within_limit(op.result)
     else:
         outcome["reason"] = _why(op, status)
+    if status == "in_progress" and any(each.pending for each in (op, *tickets)):
+        outcome.update(reason=_PENDING, pending=True)
+    if op.confirming:
+        outcome["confirmation"] = {"text": op.confirmation, "payload_hash": op.payload_hash}
     if tickets and status != "succeeded":
-        outcome["effects"] = _within_limit([{"key": t.key, "status": t.status, **_since(t)} for t in tickets])
+        outcome["effects"] = _within_limit([{"key": t.name, "status": t.status, **_since(t)} for t in tickets])
         outcome["partial"] = status == "failed" and any(ticket.status == "succeeded" for ticket in tickets)
     if op.edited:
         outcome["edited_to"] = op.payload
-    outcome.update(_since(op), key=op.key, operation_id=op.id)
+    outcome.update(_since(op), key=op.name, operation_id=op.id)
+    return outcome
+
+
+def success(key: str, operation_id: str, result: Json, ref: str | None, *, duplicate: bool) -> Outcome:
+    """What `outcome_of` gives for an effect that succeeded, and to which nothing else has happened."""
+    outcome = Outcome(status="succeeded", duplicate=duplicate, result=_within_limit(result))
+    outcome.update({"ref": ref} if ref else {}, key=plain(key), operation_id=operation_id)
     return outcome
 
 
 def _since(op: OperationRow) -> JsonObject:
-    return {name: True for name, holds in (("cancelled", op.cancelled), ("compensated", op.compensated)) if holds}
+    facts = ("cancelled", "compensated", "reversed", "external", "ref")
+    return {name: value for name in facts if (value := getattr(op, name))}
 
 
 def _why(op: OperationRow, status: Status) -> str | None:
@@ -80,9 +110,11 @@ def _why(op: OperationRow, status: Status) -> str | None:
         return _NOT_YET.get(status) or op.reason
     if op.overruled:
         return "It was recorded as done, but a person found that it did not happen."
+    if op.reversed:
+        return f"It went through at first, but the provider has reversed it. {op.reason}"
     what = "it" if op.kind == "effect" else "all or part of it"
     if op.compensated:
-        return f"It was done, but {what} no longer stands: it was undone."
+        return f"It was done, but {what} no longer stands: it was undone{' or reversed' * (op.kind == 'decision')}."
     return f"It was done, but {what} may have been undone, and that is being checked. Do not ask again."
 
 

@@ -164,6 +164,18 @@ def replaced(signature: Signature, arguments: Arguments, changes: Mapping[str, A
     return Arguments(**found)
 
 
+def as_given(signature: Signature, given: Mapping[str, Any]) -> Arguments:
+    """Arguments that are canonical already, as a provider's records have them. No validator converts them again."""
+    found = {name: _replacement(signature, name, value, None, strictly=False) for name, value in given.items()}
+    for name in signature.names:
+        with suppress(KeyError):
+            found[name] = found.pop(name) if name in found else signature.default(name)
+    if missing := [name for name in signature.names if name not in found and name in signature.schema.get("required", ())]:
+        raise InvalidInput(f"Invalid arguments. Give a value for: {', '.join(missing)}.")
+    signature.check_together(found)
+    return Arguments(**found)
+
+
 def changes_in(payload: JsonObject, edited: JsonObject) -> JsonObject:
     """What an edit changes. JSON's 1 is its 1.0, but not its true."""
     return {

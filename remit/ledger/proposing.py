@@ -5,7 +5,7 @@ This runs users' code, and raises whatever that raises. It records nothing.
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 
 from remit.core import limits, values
@@ -13,17 +13,24 @@ from remit.core.context import Context
 from remit.core.data import Json, JsonObject, clip, digest
 from remit.core.signature import Arguments, takes_first
 from remit.errors import InvalidInput
-from remit.ledger import legacy, payloads
+from remit.ledger import legacy, payloads, questions
 from remit.ledger.admission import CapUse, Proposal
 from remit.ledger.answers import Refused
 from remit.ledger.canonical import canonical, numeral
 from remit.ledger.catalog import Catalog, sameness
 from remit.ledger.effects import Cap, Decision, Effect, Ticket, Write, inputs_of
 from remit.ledger.keys import Key
+from remit.ledger.questions import Question
 from remit.ledger.records import Gate
 from remit.ledger.rows import OperationRow
+from remit.ledger.tenancy import plain
 
 _AMOUNT_DIGITS = 100
+
+
+def outside_arguments(write: Write, given: Mapping[str, object]) -> Arguments:
+    """Canonical arguments, as the ledger would hold them."""
+    return payloads.seal(write.signature, payloads.as_given(write.signature, given), {}).arguments
 
 
 @dataclass(frozen=True)
@@ -35,10 +42,19 @@ class Proposer:
     key_prefix: str = ""
     upgraded: bool = False
     """The ledger has records of release 0.1.0."""
+    asks_again: bool = False
+    """The customer agreed to an earlier payload, so no `unless` spares this one."""
+    done_outside: bool = False
+    """It has happened, so nothing that could stop it is run."""
 
     async def request(self, write: Write, given: JsonObject) -> Proposal:
         arguments = payloads.parsed(write.signature, given)
-        return await self._propose(write, arguments, given, arguments if self.upgraded else None)
+        return _answerable(await self._propose(write, arguments, given, arguments if self.upgraded else None))
+
+    async def outside(self, effect: Effect, given: Mapping[str, object]) -> Proposal:
+        arguments = payloads.as_given(effect.signature, given)
+        proposer = replace(self, done_outside=True)
+        return await proposer._propose(effect, arguments, {}, arguments if self.upgraded else None)
 
     async def edit(self, write: Write, old: OperationRow, payload: JsonObject) -> Proposal:
         """Only what the approver changed is new. The rest was validated when it was first asked for."""
@@ -48,7 +64,10 @@ class Proposer:
         arguments = payloads.replaced(write.signature, recorded, changes, strictly=True)
         given = {name: source["input"] for name, source in kept.items() if "input" in source}
         settled = await self._already_prepared(write, recorded, arguments, changes)
-        return await self._propose(write, arguments, given, arguments if self.upgraded else None, settled)
+        proposer = replace(self, asks_again=old.confirmation is not None)
+        return _answerable(
+            await proposer._propose(write, arguments, given, arguments if self.upgraded else None, settled)
+        )
 
     async def _already_prepared(
         self, write: Write, recorded: Arguments, edited: Arguments, changes: Collection[str]
@@ -98,9 +117,12 @@ class Proposer:
             self._spelled(effect.compensates, arguments, old) if effect and effect.compensates else (None, None)
         )
         tickets = await self._tickets(write, arguments) if isinstance(write, Decision) else None
-        if any(ticket.key == key for ticket in tickets or ()):
+        if any(plain(ticket.key) == key for ticket in tickets or ()):
             raise InvalidInput(f'{write.title} and one of its tickets both have the key "{key}". Give each its own.')
-        gate = await self._gate(write, arguments, tickets or ())
+        gate = None if self.done_outside else await self._gate(write, arguments, tickets or ())
+        # What was done for nobody in particular counts toward nobody's total.
+        nobody = self.done_outside and self.context.principal is None
+        caps = [(cap, name) for cap, name in write.caps if not (nobody and name.names("principal"))]
         return Proposal(
             team=self.catalog.team,
             effect=write.name,
@@ -117,26 +139,39 @@ class Proposer:
             guest_in=self.context.conversation_id if self.guest else None,
             prepared=write.preparer is not None,
             supersedes=effect is not None and effect.on_change == "supersede",
+            repeat_after=effect and effect.repeat_after,
+            question=None if self.done_outside else await self._question(write, arguments, tickets or ()),
             gate=gate,
             cleared=write.approval is not None and gate is None,
-            caps=tuple([await self._cap_use(write, cap, name, arguments, old) for cap, name in write.caps]),
+            caps=tuple([await self._cap_use(write, cap, name, arguments, old) for cap, name in caps]),
             compensates=undoes,
             old_compensates=old_undoes,
             tickets=tickets,
-        )
+        ).of_tenant(self.context.tenant)
 
     def _spelled(self, rule: Key, arguments: Arguments, old: Arguments | None) -> tuple[str, str | None]:
-        key, old_key = rule.build(arguments), legacy.key(rule, old)
+        key, old_key = rule.build(arguments, principal=self.context.principal), legacy.key(rule, old)
         return self.key_prefix + key, self.key_prefix + old_key if old_key not in (None, key) and old_key else None
 
     async def _prepared(self, write: Write, arguments: Arguments) -> JsonObject | None:
-        if write.preparer is None:
+        if write.preparer is None or self.done_outside:
             return None
         first = [self.context] * takes_first(write.preparer, Context)
         changes = await self.catalog.invokers[write.name](write.preparer, *first, **vars(arguments))
         if changes is not None and not isinstance(changes, dict):
             raise InvalidInput(f"The prepare function of {write.title} must return a dict of arguments, or None.")
         return changes
+
+    async def _question(self, write: Write, arguments: Arguments, tickets: tuple[Proposal, ...]) -> Question | None:
+        asked = [ticket.question for ticket in tickets if ticket.question]
+        rule, invoke = write.confirm, self.catalog.invokers[write.name]
+        if rule and (self.asks_again or not (rule.unless and await invoke(rule.unless, values.copied(arguments)))):
+            if isinstance(rule.text, str):
+                text = questions.filled(rule.text, arguments)
+            else:
+                text = await invoke(rule.text, values.copied(arguments))
+            asked.insert(0, questions.question(text, rule.expires))
+        return questions.together(asked)
 
     async def _gate(self, write: Write, arguments: Arguments, tickets: tuple[Proposal, ...]) -> Gate | None:
         rule, own = write.approval, None
@@ -156,7 +191,9 @@ class Proposer:
             amount = await invoke(cap.amount, values.copied(arguments))
         else:
             amount = 1 if cap.amount is None else arguments[cap.amount]
-        limit = await invoke(cap.limit, self.context, values.copied(arguments)) if callable(cap.limit) else cap.limit
+        limit = 0 if self.done_outside else cap.limit
+        if callable(limit):
+            limit = await invoke(limit, self.context, values.copied(arguments))
         if (counted := _countable("amount", amount)) < 0:
             raise InvalidInput(f"The amount is {amount}. It counts towards a cap, so it cannot be negative.")
         # The principal comes last, so that an argument of that name cannot stand in for it.
@@ -177,7 +214,7 @@ class Proposer:
         if len(tickets) > limits.TICKETS:
             raise InvalidInput(f"{decision.title} made {len(tickets):,} tickets. The limit is {limits.TICKETS}.")
         proposals = tuple([await self._ticket(ticket) for ticket in tickets])
-        keys = [proposal.key for proposal in proposals]
+        keys = [plain(proposal.key) for proposal in proposals]
         if repeated := next((key for key in keys if keys.count(key) > 1), None):
             raise InvalidInput(
                 f'{decision.title} made two tickets with the key "{repeated}". Merge them, or widen the key.'
@@ -194,7 +231,15 @@ class Proposer:
         proposal = await self._propose(effect, values.copied(ticket.arguments), inputs_of(ticket), old)
         if ticket.compensation is None:
             return proposal
-        return proposal.model_copy(update={"compensation": await self._ticket(ticket.compensation)})
+        # The customer agreed to the whole decision, and must not be left with half of it for want of an answer.
+        undo = (await self._ticket(ticket.compensation)).model_copy(update={"question": None})
+        return proposal.model_copy(update={"compensation": undo})
+
+
+def _answerable(proposal: Proposal) -> Proposal:
+    if proposal.question and proposal.principal is None:
+        raise InvalidInput("This needs the customer's confirmation, and the request names no principal who could give it.")
+    return proposal
 
 
 def _countable(what: str, number: object) -> Decimal:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import computed_field
+from pydantic import AfterValidator, computed_field
 
 from remit.core.data import Data, Json, JsonObject
 from remit.ledger.states import State, Status, status_of
+from remit.ledger.tenancy import plain
+
+PlainKey = Annotated[str, AfterValidator(plain)]
 
 
 class Gate(Data):
@@ -33,7 +36,7 @@ class Operation(Data):
     """One effect with a fixed payload, or one decision over several."""
 
     id: str
-    key: str
+    key: PlainKey
     generation: int
     team: str
     effect: str
@@ -45,6 +48,9 @@ class Operation(Data):
     result: Json = None
     reason: str | None = None
     principal: str | None = None
+    tenant: str | None = None
+    ref: str | None = None
+    """The provider's own id for it."""
     conversation_id: str | None = None
     agent: str | None = None
     gate: Gate | None = None
@@ -67,6 +73,17 @@ class Operation(Data):
     """It happened and was undone or, of a decision, one of its tickets was. Its status is `failed`."""
     undoing: bool = False
     """An undo was sent, and its outcome is not yet known. Its status is `unknown`."""
+    pending: bool = False
+    """The provider has accepted it, and is yet to finish. Its status is `in_progress`."""
+    reversed: bool = False
+    """It succeeded, and the provider reported later that it failed. Its status is `failed`."""
+    external: bool = False
+    """It was done outside Remit, at `happened_at`, and recorded afterwards."""
+    happened_at: datetime | None = None
+    confirmation: str | None = None
+    """What its customer is or was asked to agree to."""
+    confirming: bool = False
+    """The customer has yet to answer. Its status is `awaiting_confirmation`."""
     created_at: datetime
     updated_at: datetime
 
@@ -83,8 +100,11 @@ def shown_state(op: Operation) -> str:
         "contradicted": op.contradicted,
         "cancelled": op.cancelled,
         "overruled": op.overruled,
+        "reversed": op.reversed,
         "compensated": op.compensated,
         "undoing": op.undoing,
+        "pending": op.pending,
+        "awaiting_confirmation": op.confirming,
     }
     return next((word for word, holds in since.items() if holds), op.state)
 
@@ -94,6 +114,7 @@ class Escalation(Data):
 
     id: str
     team: str
+    tenant: str | None = None
     conversation_id: str | None = None
     operation_id: str | None = None
     reason: str
@@ -113,6 +134,37 @@ class Event(Data):
     actor: str | None = None
     reason: str | None = None
     at: datetime
+
+
+class Fact(Data):
+    """Something that happened to an operation and is no change of state."""
+
+    operation_id: str
+    type: Literal["awaiting_confirmation", "confirmed", "pending", "overdue", "reversed", "external"]
+    actor: str | None = None
+    reason: str | None = None
+    at: datetime
+
+
+class Settlement(Data):
+    """The provider's word on one of its refs, with the provider's own time."""
+
+    event_id: str
+    happened: bool
+    at: datetime
+    by: str
+    reason: str | None = None
+    result: Json = None
+
+
+class Outside(Data):
+    """What is known of something that was done outside Remit, and who says so."""
+
+    at: datetime
+    by: str
+    reason: str
+    ref: str | None = None
+    result: Json = None
 
 
 class Act(Data):
@@ -144,6 +196,8 @@ class Audit(Data):
     attempts: list[AttemptRecord]
     acts: list[Act]
     tickets: list[Operation]
+    facts: list[Fact] = []
+    settlements: list[Settlement] = []
     next_id: str | None = None
     """The operation that replaced this one."""
 
@@ -173,4 +227,4 @@ class Progress(Data):
     seconds: float | None = None
     """How long until there is more to do; None when only a person or another operation can move it."""
     deferred: bool = False
-    """Sending is paused, or its effect is busy. The sweeper will offer it again."""
+    """Sending is paused, or its effect is busy or at its limits. The sweeper will offer it again."""

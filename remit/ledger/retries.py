@@ -15,6 +15,16 @@ LONGEST_WAIT = timedelta(days=1)
 """The most that a provider can put off the next attempt."""
 LEASE = timedelta(seconds=8)
 """An attempt whose worker has been silent for this long is taken to be lost."""
+PENDING_FOR = timedelta(days=7)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """On one effect's sends, across all workers: `concurrency` at once, and `count` in any period of `per`."""
+
+    concurrency: int | None = None
+    count: int | None = None
+    per: timedelta = timedelta(0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +33,10 @@ class Policy:
     idempotent_for: timedelta | None
     settles_after: timedelta
     reconciles: bool
+    pending_for: timedelta = PENDING_FOR
+    looks_first: bool = False
+    """It has a `before_send`."""
+    limits: Limits | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,8 @@ from remit.core.context import Delivery
 from remit.core.data import Json, JsonObject
 from remit.ledger import keys, legacy
 from remit.ledger.records import Operation
-from remit.ledger.states import State, Status, status_of
+from remit.ledger.states import SUCCESSES, State, Status, status_of
+from remit.ledger.tenancy import plain
 
 Verdict = Literal["new", "duplicate", "conflict", "refused"]
 
@@ -27,6 +28,7 @@ class OperationRow(_Row):
     id: str
     number: int
     key: str
+    """As it is stored. Show `name`."""
     generation: int
     team: str
     effect: str
@@ -37,6 +39,7 @@ class OperationRow(_Row):
     sameness: str
     provider_key: str | None
     principal: str | None
+    tenant: str | None
     conversation_id: str | None
     agent: str | None
     run_id: str | None
@@ -48,6 +51,15 @@ class OperationRow(_Row):
     result: Json
     gate: JsonObject | None
     expires_at: datetime | None
+    confirmation: str | None
+    confirming: bool
+
+    ref: str | None
+    pending: bool
+    pending_until: datetime | None
+    reversed: bool
+    external: bool
+    happened_at: datetime | None
 
     queued: bool
     place: int | None
@@ -83,6 +95,20 @@ class OperationRow(_Row):
         return status_of(self)
 
     @property
+    def name(self) -> str:
+        """Its key as its users know it."""
+        return plain(self.key)
+
+    @property
+    def succeeded(self) -> bool:
+        """Whether its record says that it happened, whatever has undone it or put it in doubt since."""
+        return self.state in SUCCESSES and not self.reversed
+
+    @property
+    def settled_at(self) -> datetime:
+        return self.happened_at or self.updated_at
+
+    @property
     def line(self) -> int:
         """Its place among the requests for its key, which an edit or a next generation keeps."""
         return self.place or self.number
@@ -102,6 +128,7 @@ class Snapshot(OperationRow):
     installation: str
     paused: bool
     frozen: bool
+    """Its key is frozen or, while it is unsettled, the same thing has been done outside Remit."""
     doubt: bool
     """Some attempt may have had an effect."""
     first_sent: datetime | None
@@ -120,11 +147,13 @@ class Snapshot(OperationRow):
         return Delivery(
             idempotency_key=self.idempotency_key(self.installation),
             operation_id=self.id,
-            key=self.key,
+            key=self.name,
             generation=self.generation,
             attempt=attempt,
             deadline=deadline,
             principal=self.principal,
+            tenant=self.tenant,
+            ref=self.ref,
         )
 
     def later_keys(self, generation: int) -> list[str]:

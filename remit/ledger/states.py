@@ -35,8 +35,10 @@ SUCCESSES = frozenset({"succeeded", "reconciled_success"})
 FAILURES = frozenset({"failed", "reconciled_failure"})
 TERMINAL = SUCCESSES | FAILURES | {"rejected"}
 
-Status = Literal["succeeded", "failed", "awaiting_approval", "rejected", "in_progress", "unknown", "conflict"]
-OPEN: frozenset[Status] = frozenset(("awaiting_approval", "in_progress", "unknown"))
+Status = Literal[
+    "succeeded", "failed", "awaiting_confirmation", "awaiting_approval", "rejected", "in_progress", "unknown", "conflict"
+]
+OPEN: frozenset[Status] = frozenset(("awaiting_confirmation", "awaiting_approval", "in_progress", "unknown"))
 
 
 class Standing(Protocol):
@@ -54,18 +56,24 @@ class Standing(Protocol):
     def compensated(self) -> bool: ...
     @property
     def undoing(self) -> bool: ...
+    @property
+    def pending(self) -> bool: ...
+    @property
+    def reversed(self) -> bool: ...
+    @property
+    def confirming(self) -> bool: ...
 
 
 def status_of(op: Standing) -> Status:
     """What a caller is told. The SQL function `remit.status` is its twin."""
-    if op.contradicted or op.state == "unknown":
+    if op.contradicted or (op.state == "unknown" and not op.pending):
         return "unknown"
     if op.state == "proposed":
-        return "awaiting_approval"
+        return "awaiting_confirmation" if op.confirming else "awaiting_approval"
     if op.state not in TERMINAL:
         return "in_progress"
     if op.state == "rejected" or op.cancelled:
         return "rejected"
-    if op.state in FAILURES or op.compensated or op.overruled:
+    if op.state in FAILURES or op.compensated or op.overruled or op.reversed:
         return "failed"
     return "unknown" if op.undoing else "succeeded"

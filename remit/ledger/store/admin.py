@@ -1,7 +1,7 @@
 """An operator's acts: cancelling, resolving doubt, reopening a key, pausing delivery."""
 
 from remit.core.data import Json
-from remit.errors import Conflict
+from remit.errors import Conflict, InvalidInput
 from remit.ledger.records import Operation
 from remit.ledger.store import contradictions, inquiries, operations
 from remit.ledger.store.approvals import lock_whole, note
@@ -22,6 +22,7 @@ async def cancel(tx: Transaction, operation_id: str, *, by: str, reason: str) ->
     if op.settled or op.doubt or (op.kind == "decision" and op.state == "started"):
         hint = " To stop the decision, cancel the ticket whose turn it is." * (op.kind == "decision" and not op.settled)
         now = "cancelled" if op.cancelled else op.state
+        now = "with the provider" if op.pending else now
         raise Conflict(f"Operation {op.id} is already {now}: it is too late to cancel.{hint}")
     await withdraw(tx, op, by, f"Cancelled: {reason}", cancelled=True)
     return await _done(tx, op.id, by, "cancel", reason)
@@ -39,9 +40,10 @@ async def resolve(
         raise Conflict(f"Operation {operation_id} happened. What is in doubt is its undo or a ticket: resolve that.")
     if op.kind == "decision" and not op.settled:
         raise Conflict(f"Operation {operation_id} is a decision. Resolve its ticket that is unknown, and it goes on.")
-    # In doubt between two attempts, which a pause or a deploy can put off for ever.
-    if op.state == "started" and op.doubt and not op.sending:
-        await move(tx, op.id, "unknown", by=by, reason="An attempt was never answered.", replaced=True)
+    # Pending, or in doubt between two attempts, which a pause or a deploy can put off for ever.
+    if op.state == "started" and op.doubt and (op.pending or not op.sending):
+        why = "The provider had not finished it." if op.pending else "An attempt was never answered."
+        await move(tx, op.id, "unknown", by=by, reason=why, replaced=True)
     elif op.state != "unknown":
         raise Conflict(f"Operation {operation_id} is {op.state}. Only an unknown outcome can be resolved.")
     if happened:
@@ -67,16 +69,21 @@ async def reopen(tx: Transaction, operation_id: str, *, by: str, reason: str) ->
 
 
 @transaction("pause")
-async def pause(tx: Transaction, *, by: str, reason: str, restored: bool) -> int:
-    """Stop all sending. Returns how many operations were put in doubt."""
-    await tx.execute("update remit.installation set paused = true")
-    await note(tx, by, "pause", None, reason)
+async def pause(tx: Transaction, *, by: str, reason: str, restored: bool, tenant: str | None = None) -> int:
+    """Stop all sending, or one tenant's. Returns how many operations were put in doubt."""
+    if tenant is None:
+        await tx.execute("update remit.installation set paused = true")
+    elif restored:
+        raise InvalidInput("A restore takes every tenant back in time. Leave the tenant out.")
+    else:
+        await tx.execute("insert into remit.paused_tenants values ($tenant) on conflict do nothing", tenant=tenant)
+    await note(tx, by, "pause", None, reason, tenant)
     if not restored:
         return 0
     # Whatever had not settled when the backup was taken may have gone on since, a decision's later tickets included.
     ready = await tx.rows(
         """with marked as (update remit.operations set restored = true where not settled and not queued returning *)
-           select id from marked where state <> 'proposed' order by number"""
+           select id from marked where state <> 'proposed' and ref is null order by number"""
     )
     doubted = 0
     for row in ready:
@@ -91,8 +98,11 @@ async def pause(tx: Transaction, *, by: str, reason: str, restored: bool) -> int
 
 
 @transaction("resume")
-async def resume(tx: Transaction, *, by: str, reason: str) -> None:
-    """The sweepers then let go what the pause held, a little at a time."""
-    await tx.execute("update remit.installation set paused = false")
-    await note(tx, by, "resume", None, reason)
+async def resume(tx: Transaction, *, by: str, reason: str, tenant: str | None = None) -> None:
+    """The sweepers then let go what the pause held, a little at a time. A tenant's own pause is a separate one."""
+    if tenant is None:
+        await tx.execute("update remit.installation set paused = false")
+    else:
+        await tx.execute("delete from remit.paused_tenants where tenant = $tenant", tenant=tenant)
+    await note(tx, by, "resume", None, reason, tenant)
     await operations.nudge(tx, [])

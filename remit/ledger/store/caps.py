@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from remit.ledger.admission import CapUse
 from remit.ledger.rows import OperationRow
+from remit.ledger.tenancy import plain
 from remit.postgres.database import Transaction
 
 
@@ -39,5 +40,6 @@ async def spend(tx: Transaction, op: OperationRow, uses: Iterable[CapUse]) -> st
         )
         if over > 0:
             left = max(use.amount - over, Decimal(0))
-            return f'This would exceed the cap "{use.name}" of {use.limit:f}: {use.amount:f} asked, {left:f} left.'
+            name = plain(use.name)
+            return f'This would exceed the cap "{name}" of {use.limit:f}: {use.amount:f} asked, {left:f} left.'
     return None

@@ -4,7 +4,6 @@ from remit.core.data import Json
 from remit.errors import Conflict
 from remit.ledger.next_step import FROZEN
 from remit.ledger.rows import OperationRow, Snapshot
-from remit.ledger.states import SUCCESSES
 from remit.ledger.store import escalations, news, operations, undoing
 from remit.ledger.store.transitions import hand_over, move, next_generation, withdraw
 from remit.postgres.database import Transaction
@@ -26,9 +25,9 @@ async def raise_one(tx: Transaction, op: Snapshot, detail: str) -> None:
             await hand_over(tx, successor["id"], op.id)
     for later in await _unsent(tx, op.key):
         await withdraw(tx, later, "policy", FROZEN)
-    await _spread(tx, OperationRow.of(row))
+    await spread(tx, OperationRow.of(row))
     await news.announce(tx, OperationRow.of(row))
-    await escalations.about_operation(tx, op, "contradiction", f"{detail} {op.key} is frozen until it is resolved.")
+    await escalations.about_operation(tx, op, "contradiction", f"{detail} {op.name} is frozen until it is resolved.")
 
 
 async def _unsent(tx: Transaction, key: str) -> list[OperationRow]:
@@ -39,7 +38,7 @@ async def _unsent(tx: Transaction, key: str) -> list[OperationRow]:
     return [OperationRow.of(row) for row in rows]
 
 
-async def _spread(tx: Transaction, op: OperationRow) -> None:
+async def spread(tx: Transaction, op: OperationRow) -> None:
     """To the decisions that count on it, and to whatever it undid."""
     await undoing.refresh(tx, [op.id], corrects=True)
     if op.undoes_key:
@@ -48,7 +47,7 @@ async def _spread(tx: Transaction, op: OperationRow) -> None:
 
 async def rule(tx: Transaction, op: Snapshot, *, happened: bool, by: str, reason: str, result: Json) -> str:
     """End a contradiction. A settled state is final, so a correction is a next generation that is never sent."""
-    upheld = happened == (op.state in SUCCESSES)
+    upheld = happened == op.succeeded
     other = await tx.value("select id from remit.operations where key = $key and not settled limit 1", key=op.key)
     if other and happened and not upheld:
         raise Conflict(f"Operation {other} has the same key and has not settled. Wait for it, or resolve it first.")
@@ -61,17 +60,17 @@ async def rule(tx: Transaction, op: Snapshot, *, happened: bool, by: str, reason
     if not await tx.value("select true from remit.operations where key = $key and contradicted limit 1", key=op.key):
         await thaw(tx, op.key)
     ruled = op.id if upheld else await _correct(tx, op, happened=happened, by=by, reason=reason, result=result)
-    await _spread(tx, await operations.get(tx, ruled))
+    await spread(tx, await operations.get(tx, ruled))
     if upheld:
         await news.announce(tx, await operations.get(tx, op.id))
-    elif op.undoes_key and not happened:
-        await _reinstate(tx, op)
+    if op.undoes_key and not happened and (op.reversed or not upheld):
+        await reinstate(tx, op)
     return ruled
 
 
 async def _correct(tx: Transaction, op: Snapshot, *, happened: bool, by: str, reason: str, result: Json) -> str:
     taken = bool(await tx.value("select true from remit.operations where key = $key and not released", key=op.key))
-    corrected = await next_generation(tx, op, by=by, reason=f"It corrects {op.id}.", queued=taken)
+    corrected = await next_generation(tx, op, by=by, reason=f"It corrects {op.id}.", queued=taken, ref=op.ref)
     await move(tx, corrected, "started", by=by)
     if happened:
         await move(tx, corrected, "succeeded", by=by, reason=reason, result=result, release=taken)
@@ -80,7 +79,7 @@ async def _correct(tx: Transaction, op: Snapshot, *, happened: bool, by: str, re
     return corrected
 
 
-async def _reinstate(tx: Transaction, undo: OperationRow) -> None:
+async def reinstate(tx: Transaction, undo: OperationRow) -> None:
     """The undo did not happen after all, so what it had freed takes its key back from anything not yet sent."""
     rows = await tx.rows(
         """select o.* from remit.operations o

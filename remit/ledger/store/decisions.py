@@ -6,6 +6,7 @@ from remit.core.data import JsonObject
 from remit.ledger.admission import Proposal
 from remit.ledger.catalog import Catalog
 from remit.ledger.next_step import Await, Unwind, decision_step
+from remit.ledger.outcomes import Denied
 from remit.ledger.records import Progress
 from remit.ledger.rows import OperationRow, Snapshot, TicketRow
 from remit.ledger.store import escalations, operations, recording, schedule, undoing
@@ -47,7 +48,7 @@ def _wait_for(decision: Snapshot, op: OperationRow) -> WaitFor | Progress:
     """Keys are shared between teams, and only a worker of an operation's own team has its code."""
     if op.team != decision.team or op.settled:
         return Progress(state="started")
-    return WaitFor(op.id, op.key)
+    return WaitFor(op.id, op.name)
 
 
 async def _unwind(
@@ -55,14 +56,14 @@ async def _unwind(
 ) -> WaitFor | Progress:
     # An earlier ticket that this unwinding has undone is not the cause.
     because = next((t for t in tickets if t.status in ("failed", "rejected") and not t.compensation_id), because)
-    cause = f"{because.key} did not succeed: {(await operations.outcome(tx, because)).reason}"
+    cause = f"{because.name} did not succeed: {(await operations.outcome(tx, because)).reason}"
     own = [ticket for ticket in tickets if ticket.decision_id == decision.id]
     for ticket in own:
         if not ticket.settled:
             if (locked := await operations.lock(tx, ticket.id)).doubt or locked.settled:
                 await operations.nudge(tx, [decision.id])
                 return Progress(state="started", seconds=0)
-            await withdraw(tx, locked, "policy", f"Not sent, because {because.key} did not succeed.")
+            await withdraw(tx, locked, "policy", f"Not sent, because {because.name} did not succeed.")
     for ticket in reversed(own):
         if undo := await _compensate(tx, catalog, decision, ticket):
             return _wait_for(decision, undo)
@@ -89,9 +90,9 @@ async def _compensate(tx: Transaction, catalog: Catalog, decision: Snapshot, tic
     )
     try:
         async with tx.savepoint():
-            proposal = catalog.respelled(Proposal.model_validate(ticket.compensation))
+            proposal = catalog.respelled(Proposal.model_validate(ticket.compensation)).of_tenant(decision.tenant)
             verdict, undo = await recording.enter(tx, catalog, proposal, origin)
-    except recording.Denied:
+    except Denied:
         return None
     await tx.execute(
         "update remit.tickets set compensation_id = $undo where decision_id = $id and position = $position",
@@ -126,7 +127,7 @@ async def _others_rely_on(tx: Transaction, decision: Snapshot, ticket: TicketRow
 async def _fail(tx: Transaction, decision: Snapshot, reason: str) -> Progress:
     """The key is freed: asked again, the decision finds its standing tickets done and sends only the rest."""
     tickets = await operations.tickets(tx, decision.id)
-    standing = [ticket.key for ticket in tickets if ticket.status == "succeeded"]
+    standing = [ticket.name for ticket in tickets if ticket.status == "succeeded"]
     if standing:
         reason = f"Partly done. {reason} Done and standing: {', '.join(standing[:20])}."
         await escalations.about_operation(tx, decision, "partial_decision", reason)
@@ -138,6 +139,6 @@ async def _fail(tx: Transaction, decision: Snapshot, reason: str) -> Progress:
 
 def _listed(tickets: list[TicketRow]) -> list[JsonObject]:
     return [
-        {"key": ticket.key, "status": "compensated" if ticket.compensated else ticket.status, "result": ticket.result}
+        {"key": ticket.name, "status": "compensated" if ticket.compensated else ticket.status, "result": ticket.result}
         for ticket in tickets
     ]

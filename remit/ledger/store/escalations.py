@@ -19,15 +19,17 @@ async def open_one(
     detail: str,
     evidence: Json = None,
     operation_id: str | None = None,
+    tenant: str | None = None,
 ) -> str:
     """Once for each `about` and `reason`, however often it is asked."""
     escalation_id = "esc_" + digest(about, reason)[:20]
     row = await tx.row(
-        """insert into remit.escalations (id, team, conversation_id, operation_id, reason, detail, evidence)
-           values ($id, $team, $conversation_id, $operation_id, $reason, $detail, $evidence)
+        """insert into remit.escalations (id, team, tenant, conversation_id, operation_id, reason, detail, evidence)
+           values ($id, $team, $tenant, $conversation_id, $operation_id, $reason, $detail, $evidence)
            on conflict do nothing returning *""",
         id=escalation_id,
         team=team,
+        tenant=tenant,
         conversation_id=conversation_id,
         operation_id=operation_id,
         reason=reason,
@@ -53,11 +55,12 @@ async def about_operation(tx: Transaction, op: OperationRow, reason: str, detail
         tx,
         about=f"{op.id}#{closed}" if closed else op.id,
         team=op.team,
+        tenant=op.tenant,
         conversation_id=op.conversation_id,
         operation_id=op.id,
         reason=reason,
         detail=detail,
-        evidence={"key": op.key, "effect": op.effect, "payload": op.payload},
+        evidence={"key": op.name, "effect": op.effect, "payload": op.payload},
     )
 
 
@@ -66,17 +69,19 @@ def _view(row: Row) -> Escalation:
 
 
 async def listed(
-    sql: Sql, *, team: str | None, conversation_id: str | None, closed: bool | None, after: str | None, limit: int
+    sql: Sql, *, team: str | None, conversation_id: str | None, closed: bool | None, after: str | None, limit: int, tenant: str | None = None
 ) -> list[Escalation]:
     rows = await sql.rows(
         """select * from remit.escalations
            where ($team::text is null or team = $team)
+             and ($tenant::text is null or tenant = $tenant)
              and ($conversation_id::text is null or conversation_id = $conversation_id)
              and ($closed::boolean is null or (closed_at is not null) = $closed)
              and ($after::text is null or number > (select number from remit.escalations where id = $after))
            order by number limit $limit""",
         team=team,
         conversation_id=conversation_id,
+        tenant=tenant,
         closed=closed,
         after=after,
         limit=limit,
@@ -84,11 +89,22 @@ async def listed(
     return [_view(row) for row in rows]
 
 
+async def get(sql: Sql, escalation_id: str) -> Escalation:
+    row = await sql.row("select * from remit.escalations where id = $id", id=escalation_id)
+    if row is None:
+        raise _not_found(escalation_id)
+    return _view(row)
+
+
+def _not_found(escalation_id: str) -> NotFound:
+    return NotFound(f'There is no escalation "{escalation_id}". List them with `remit ops escalations`.')
+
+
 @transaction("close_escalation")
 async def close(tx: Transaction, escalation_id: str, *, by: str, reason: str) -> Escalation:
     row = await tx.row("select * from remit.escalations where id = $id for update", id=escalation_id)
     if row is None:
-        raise NotFound(f'There is no escalation "{escalation_id}". List them with `remit ops escalations`.')
+        raise _not_found(escalation_id)
     if row["closed_at"]:
         raise Conflict(f"Escalation {escalation_id} was already closed by {row['closed_by']}.")
     await note(tx, by, "close_escalation", row["operation_id"], reason)

@@ -6,13 +6,12 @@ from datetime import datetime, timedelta
 from remit.core.context import Delivery
 from remit.core.signature import Arguments
 from remit.ledger import retries
-from remit.ledger.answers import DidNotHappen, Finding, Happened
+from remit.ledger.answers import DidNotHappen, Failed, Finding, Happened, Pending, StillUnknown
 from remit.ledger.next_step import RESTORED
 from remit.ledger.records import Progress
 from remit.ledger.retries import Policy
 from remit.ledger.rows import Snapshot
-from remit.ledger.states import FAILURES
-from remit.ledger.store import contradictions, operations, undoing
+from remit.ledger.store import escalations, operations, provider, undoing
 from remit.ledger.store.schedule import progress, rest
 from remit.ledger.store.transitions import move, next_generation
 from remit.postgres.database import Transaction, transaction
@@ -78,7 +77,7 @@ async def begin(tx: Transaction, op: Snapshot, policy: Policy, arguments: Argume
     )
     own = op.delivery(op.attempts, op.now + policy.timeout)
     missed = []
-    if op.restored:
+    if op.restored and not op.ref:
         newest = await tx.value("select max(generation) from remit.operations where key = $key", key=op.key)
         for generation in range(newest + 1, newest + retries.MAX_GENERATIONS):
             missed += [replace(own, generation=generation, idempotency_key=key) for key in op.later_keys(generation)]
@@ -88,15 +87,23 @@ async def begin(tx: Transaction, op: Snapshot, policy: Policy, arguments: Argume
 @transaction("reconcile")
 async def conclude(tx: Transaction, inquiry: Inquiry, policy: Policy, about: Delivery, found: Finding) -> Progress:
     op = await operations.lock(tx, about.operation_id)
-    if op.state != "unknown":
-        if isinstance(found, Happened) and op.state in FAILURES and not (op.contradicted or op.overruled):
-            detail = "The provider says that it happened, but it is recorded as not having happened."
-            await contradictions.raise_one(tx, op, detail)
+    if isinstance(found, Failed) and op.ref and found.ref not in (None, op.ref):
+        found = StillUnknown(f"The reconcile function reported on {found.ref}, but this is {op.ref}.")
+    if isinstance(found, Happened | Pending | Failed):
+        if about.generation != op.generation and not op.settled:
+            op = await operations.lock(tx, await _recover(tx, op, about))
+        waiting = await provider.said(tx, op, policy, found, by="reconcile")
+        if op.id == about.operation_id:
+            return waiting
+        await operations.nudge(tx, [op.id])
+        return Progress(state="reconciled_failure", settled=True)
+    if op.settled:
         return progress(op, None)
-    if isinstance(found, Happened):
-        happened = op.id if about.generation == op.generation else await _recover(tx, op, about)
-        settled = await move(tx, happened, "reconciled_success", by="reconcile", result=found.result)
-        return progress(settled, None)
+    if op.ref:
+        if isinstance(found, DidNotHappen) and inquiry.conclusive and about.ref:
+            await provider.lose_track(tx, op, "lost_at_provider", "The provider accepted it, and now has no trace of it.")
+            op = await operations.lock(tx, op.id)
+        return await provider.ask_again(tx, op)
     # Judged by when the question was put: the request may have landed since the provider answered it.
     if isinstance(found, DidNotHappen) and inquiry.conclusive and op.attempts == about.attempt:
         return await did_not_happen(tx, op, "The provider has no trace of it.", by="reconcile", retry_in=timedelta(0))
@@ -125,13 +132,23 @@ async def did_not_happen(
     """Settle it and, with `retry_in`, send the request afresh under the same approval."""
     # Sent afresh behind a newer request, it would overwrite that one.
     overtaken = await tx.value(
-        "select true from remit.operations where key = $key and not released and queued and not settled limit 1",
+        """select true from remit.operations where key = $key and not released and queued and (external or not settled)
+           limit 1""",
         key=op.key,
     )
-    again = retry_in is not None and op.sendings < retries.MAX_GENERATIONS and not overtaken and not op.frozen
+    wanted = retry_in is not None and not overtaken and not op.frozen
+    again = wanted and op.sendings < retries.MAX_GENERATIONS
+    if wanted and not again:
+        await exhausted(tx, op, f"It was sent afresh {op.sendings} times, and never reached the provider.")
     reason += " It is being sent afresh." * again
     failed = await move(tx, op.id, "reconciled_failure", by=by, reason=reason, replaced=again)
     if again:
         why = f"It keeps the approval of {op.id}."
         await operations.nudge(tx, [await next_generation(tx, op, by="policy", reason=why, retry_in=retry_in)])
     return progress(failed, None)
+
+
+async def exhausted(tx: Transaction, op: Snapshot, what: str) -> None:
+    """Its caller may be long gone, and nobody has refused it: the customer is still owed."""
+    way_out = "Check the provider, and resolve it." if op.doubt and op.state == "started" else "Ask for it again."
+    await escalations.about_operation(tx, op, "attempts_exhausted", f"Remit has stopped trying {op.name}. {what} {way_out}")

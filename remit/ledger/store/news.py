@@ -43,13 +43,14 @@ async def announce(tx: Transaction, op: OperationRow, *, replaced: bool = False,
     )
     # An application that heard of a wait or a doubt must hear how it ended, even if the caller was still listening.
     followed = op.gate or op.previous_id or op.state.startswith("reconciled") or op.status == "unknown"
+    followed = followed or op.confirmation or op.pending_until or op.reversed
     if news["late"] or (followed and not replaced and not only_to_waiting):
         await tell(tx, op, news["late"])
 
 
 async def tell(tx: Transaction, op: OperationRow, conversations: Sequence[str | None]) -> None:
     """A notice for each conversation, and one webhook."""
-    kind = f"operation.{op.status}"
+    kind = "operation.pending" if op.pending and op.status == "in_progress" else f"operation.{op.status}"
     if named := [conversation for conversation in conversations if conversation]:
         await tx.execute(
             """insert into remit.outbox (team, conversation, type, data)

@@ -14,7 +14,11 @@ GRACE = timedelta(seconds=5)
 """How long whoever made an operation ready has to start on it before the sweeper does."""
 
 _SNAPSHOT = """
-    select o.*, k.frozen, i.paused, i.id::text as installation, clock_timestamp() as now,
+    select o.*, i.id::text as installation, clock_timestamp() as now,
+        i.paused or exists (select from remit.paused_tenants where tenant = o.tenant) as paused,
+        k.frozen or not o.settled and exists (
+            select from remit.operations x where x.key = o.key and not x.released and x.external and x.queued
+              and x.number > o.number) as frozen,
         remit.in_doubt(o.id) as doubt, tried.first_sent, tried.last_deadline,
         earlier.key as lacks, coalesce(earlier.status in ('failed', 'rejected'), false) as lacks_for_good,
         case when o.undoes_key is not null then remit.standing(o.undoes_key) end as target,
@@ -76,6 +80,18 @@ async def lock(tx: Transaction, operation_id: str) -> Snapshot:
     if row is None:
         raise not_found(operation_id)
     return Snapshot.of(row)
+
+
+async def lock_keys(tx: Transaction, in_order: Sequence[str]) -> tuple[str, list[str]]:
+    """Returns the installation's id, and those of the keys that are frozen."""
+    row = await tx.one(
+        """with locked as (
+               insert into remit.keys (key) select unnest($keys::text[])
+               on conflict (key) do update set frozen = keys.frozen returning *)
+           select id::text, array(select key from locked where frozen) as frozen from remit.installation""",
+        keys=list(dict.fromkeys(in_order)),
+    )
+    return row["id"], row["frozen"]
 
 
 async def nudge(sql: Sql, operation_ids: Sequence[str]) -> None:

@@ -1,25 +1,52 @@
 """Reading the ledger."""
 
+from datetime import datetime, timedelta
+
 from remit.errors import InvalidInput
 from remit.ledger.records import Audit, Operation
 from remit.ledger.rows import OperationRow
 from remit.ledger.store import operations
+from remit.ledger.tenancy import PLAIN_KEY
 from remit.postgres.database import Sql
 
-_UNSETTLED = ("proposed", "approved", "started")
+_UNTAKEN_FOR = timedelta(seconds=3)
 FILTERS = {
-    **{state: f"state = '{state}' and not settled" for state in _UNSETTLED},
-    "awaiting_approval": "state = 'proposed' and not settled",
-    "in_progress": "state in ('approved', 'started') and not settled",
+    # Approvers see nothing until the customer has confirmed it.
+    **dict.fromkeys(("proposed", "awaiting_approval"), "state = 'proposed' and not settled and not confirming"),
+    "awaiting_confirmation": "state = 'proposed' and not settled and confirming",
+    **{state: f"state = '{state}' and not settled" for state in ("approved", "started")},
+    "in_progress": "(state in ('approved', 'started') or pending) and not settled",
+    "pending": "pending and not settled",
     # What a person can resolve. An operation whose undo is in doubt is left out, and the undo is listed.
-    "unknown": "(state = 'unknown' and not settled or contradicted)",
+    "unknown": "(state = 'unknown' and not settled and not pending or contradicted)",
     **{status: f"remit.status(o) = '{status}'" for status in ("succeeded", "failed", "rejected")},
     "reconciled_success": "state = 'reconciled_success' and remit.status(o) = 'succeeded'",
     "reconciled_failure": "state = 'reconciled_failure'",
-    "cancelled": "cancelled",
-    "compensated": "compensated",
+    **{fact: fact for fact in ("cancelled", "compensated", "reversed", "external")},
 }
 """The words to filter by. A status, as a caller is told it, covers every state that is told that way."""
+
+
+_ACCEPTED = "remit.calls where run_id = $run and verdict in ('new', 'duplicate')"
+
+
+def requests_of(asked_by: str) -> str:
+    """The run under which one token's requests are kept."""
+    return f"request-by:{asked_by}"
+
+
+async def was_asked_by(sql: Sql, operation_id: str, asked_by: str) -> bool:
+    """Also true of one that was edited, whose request has passed to its successor."""
+    return bool(
+        await sql.value(
+            f"""with recursive line as (
+                    select $id::text collate "C" as id
+                    union select o.id from remit.operations o join line on o.previous_id = line.id)
+                select true from {_ACCEPTED} and operation_id in (select id from line) limit 1""",
+            id=operation_id,
+            run=requests_of(asked_by),
+        )
+    )
 
 
 async def listed(
@@ -30,6 +57,13 @@ async def listed(
     state: str | None = None,
     team: str | None = None,
     conversation: str | None = None,
+    tenant: str | None = None,
+    principal: str | None = None,
+    effect: str | None = None,
+    ref: str | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    asked_by: str | None = None,
     after: str | None = None,
     newest_first: bool = False,
     limit: int = 1_000,
@@ -38,13 +72,20 @@ async def listed(
         raise InvalidInput(f'"{state}" is not a state. Use one of: {", ".join(FILTERS)}.')
     # Only the conditions that apply are written, so that each combination gets a plan with the right index.
     filters = {
-        "key": (key, "key = $key"),
+        "key": (key, f"key >= $key and key < $key || ' ' and {PLAIN_KEY} = $key"),
         "prefix": (key_prefix, "key >= $prefix and key < $prefix || chr(1114111)"),
         "team": (team, "team = $team"),
+        "tenant": (tenant, "tenant = $tenant"),
+        "principal": (principal, "principal = $principal"),
+        "effect": (effect, "effect = $effect"),
+        "ref": (ref, "ref = $ref"),
+        "since": (since, "coalesce(happened_at, created_at) >= $since"),
+        "until": (until, "coalesce(happened_at, created_at) < $until"),
+        "run": (asked_by and requests_of(asked_by), f"id in (select operation_id from {_ACCEPTED})"),
         "conversation": (
             conversation,
             """id in (select operation_id from remit.calls
-                      where conversation = $conversation and operation_id is not null)""",
+                      where (conversation = $conversation or thread = $conversation) and operation_id is not null)""",
         ),
         "after": (
             after,
@@ -64,7 +105,10 @@ async def audit(sql: Sql, operation_id: str) -> Audit:
                (select id from remit.operations where previous_id = o.id order by number desc limit 1) as next_id,
                (select json_agg(e order by seq) from remit.events e where operation_id = o.id) as events,
                (select json_agg(a order by number) from remit.attempts a where operation_id = o.id) as tried,
-               (select json_agg(a order by id) from remit.acts a where operation_id = o.id) as acts
+               (select json_agg(a order by id) from remit.acts a where operation_id = o.id) as acts,
+               (select json_agg(f order by number) from remit.facts f where operation_id = o.id) as facts,
+               (select json_agg(s order by at) from remit.settlements s
+                where s.ref = o.ref and operation_id = o.id) as settlements
            from remit.operations o join remit.keys k using (key) where o.id = $id""",
         id=operation_id,
     )
@@ -78,36 +122,55 @@ async def audit(sql: Sql, operation_id: str) -> Audit:
         events=row["events"],
         attempts=row["tried"] or [],
         acts=row["acts"] or [],
+        facts=row["facts"] or [],
+        settlements=row["settlements"] or [],
         tickets=[ticket.view() for ticket in await operations.tickets(sql, operation_id)],
         next_id=row["next_id"],
     )
 
 
 async def visible_to(
-    sql: Sql, principal: str | None, conversation: str | None, key_prefix: str, text: str
+    sql: Sql, principal: str | None, conversation: str | None, key_prefix: str, text: str, tenant: str | None = None
 ) -> list[OperationRow]:
     """For `check_ledger`: the principal's own operations, and those that this conversation was allowed to see."""
     rows = await sql.rows(
-        """select * from remit.operations where id in (
+        f"""select * from remit.operations where id in (
                (select id from remit.operations
-                where principal = $principal and starts_with(key, $prefix) and strpos(key, $text) > 0
+                where principal = $principal and tenant is not distinct from $tenant and starts_with(key, $prefix)
+                  and strpos({PLAIN_KEY}, $text) > 0
                 order by number desc limit 20)
-               union all select id from remit.operations where key = $prefix || $text and principal = $principal
+               union all select id from remit.operations
+                         where key in ($prefix || $text, $prefix || $text || chr(31) || $tenant)
+                           and principal = $principal and tenant is not distinct from $tenant
                union all select unnest(array[c.operation_id, t.operation_id, t.compensation_id])
                          from remit.calls c left join remit.tickets t on t.decision_id = c.operation_id
                          where c.conversation = $conversation and c.operation_id is not null)
-             and strpos(key, $text) > 0
+             and strpos({PLAIN_KEY}, $text) > 0
            order by number desc limit 20""",
         principal=principal,
         conversation=conversation,
         prefix=key_prefix,
         text=text,
+        tenant=tenant,
     )
     return [OperationRow.of(row) for row in rows]
 
 
-async def paused(sql: Sql) -> bool:
-    return bool(await sql.value("select paused from remit.installation"))
+async def paused(sql: Sql, tenant: str | None = None) -> bool:
+    query = "select paused or exists (select from remit.paused_tenants where tenant = $tenant) from remit.installation"
+    return bool(await sql.value(query, tenant=tenant))
+
+
+async def overdue(sql: Sql, tenant: str | None = None) -> dict[str, int]:
+    """For each team, how many operations are due and have been offered to nobody: no worker or Ledger is running."""
+    rows = await sql.rows(
+        """select team, count(*) filter (where $tenant::text is null or tenant = $tenant) as waiting
+           from remit.operations where due_at < now() - $long::interval and not settled group by team
+           having coalesce(max(woken_at), '-infinity') < now() - $long::interval * 3""",
+        tenant=tenant,
+        long=_UNTAKEN_FOR,
+    )
+    return {row["team"]: row["waiting"] for row in rows if row["waiting"]}
 
 
 async def upgraded(sql: Sql) -> bool:

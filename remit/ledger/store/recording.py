@@ -7,21 +7,13 @@ from remit.errors import Conflict
 from remit.ledger import admission, keys
 from remit.ledger.admission import Proposal
 from remit.ledger.catalog import Catalog
-from remit.ledger.outcomes import Outcome, conflict, refusal
+from remit.ledger.outcomes import Denied, conflict, refusal
 from remit.ledger.records import Edit
 from remit.ledger.rows import OperationRow, RequestRow, Verdict
 from remit.ledger.states import SUCCESSES
-from remit.ledger.store import approvals, caps, news, operations, requests, transitions
+from remit.ledger.store import approvals, caps, news, operations, requests, spelling, transitions
 from remit.ledger.store.requests import Caller
 from remit.postgres.database import Database, Transaction, UniqueViolation, transaction
-
-
-@dataclass
-class Denied(Exception):
-    """Nothing may be recorded. Raising it undoes whatever part of a decision already was."""
-
-    outcome: Outcome
-    operation_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,8 +57,8 @@ async def _record(
     old = None
     if edit:
         # Before the edited operation lets its keys go, since only a key in use keeps its old spelling.
-        tickets = proposal.tickets and tuple([await _as_recorded(tx, ticket) for ticket in proposal.tickets])
-        proposal = (await _as_recorded(tx, proposal)).model_copy(update={"tickets": tickets})
+        tickets = proposal.tickets and tuple([await spelling.as_recorded(tx, ticket) for ticket in proposal.tickets])
+        proposal = (await spelling.as_recorded(tx, proposal)).model_copy(update={"tickets": tickets})
         old = await approvals.withdraw_for(tx, edit)
     origin = Origin(
         run_id=caller.run_id,
@@ -78,7 +70,7 @@ async def _record(
     )
     if proposal.tickets:
         # Two decisions with the same tickets or caps in another order would otherwise deadlock.
-        await _lock_keys(tx, [proposal.key, *sorted({key for ticket in proposal.tickets for key in _keys_of(ticket)})])
+        await operations.lock_keys(tx, [proposal.key, *sorted({key for ticket in proposal.tickets for key in _keys_of(ticket)})])
         await caps.lock(tx, (use for each in (proposal, *proposal.tickets) for use in each.caps))
     verdict, op = await enter(tx, catalog, proposal, origin)
     if old:
@@ -94,17 +86,26 @@ async def _record(
 
 async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: Origin) -> tuple[Verdict, OperationRow]:
     """Admit a proposal under its key, or raise Denied."""
-    proposal = await _as_recorded(tx, proposal)
-    installation, frozen = await _lock_keys(tx, sorted(_keys_of(proposal)))
+    proposal = await spelling.as_recorded(tx, proposal)
+    installation, frozen = await operations.lock_keys(tx, sorted(_keys_of(proposal)))
     if proposal.key in frozen:
         raise Denied(conflict(proposal.key, "This key is frozen until a person has reviewed its record."))
+    if proposal.repeat_after:
+        await tx.execute(
+            """update remit.operations o set released = true
+               where key = $key and not released and effect = $effect and remit.status(o) = 'succeeded'
+                 and coalesce(happened_at, updated_at) <= clock_timestamp() - $after::interval""",
+            key=proposal.key,
+            effect=proposal.effect,
+            after=proposal.repeat_after,
+        )
     newest = await _newest(tx, proposal.key)
     undoes_key = _undoes_key(proposal, origin, newest)
     if (
         newest
         and undoes_key
         and (proposal.compensates or newest.undoes_key)
-        and await _is_spent(tx, newest, undoes_key)
+        and await is_spent(tx, newest, undoes_key)
     ):
         # Booked, cancelled, booked again: the first cancellation must not make the second a duplicate.
         await tx.execute("update remit.operations set released = true where id = $id", id=newest.id)
@@ -130,7 +131,7 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
     if exceeded := await caps.spend(tx, op, proposal.caps):
         raise Denied(refusal(exceeded, proposal.key))
     await _enter_tickets(tx, catalog, proposal, replace(origin, edit=None, edited=None, decision=op))
-    if not (origin.decision or op).gate:
+    if not ((origin.decision or op).gate or op.confirming):
         why = "Cleared by its approval rule." if proposal.cleared else None
         due_in = None if origin.decision else operations.GRACE
         op = await transitions.move(tx, op.id, "approved", by="policy", reason=why, due_in=due_in)
@@ -157,35 +158,6 @@ def _keys_of(proposal: Proposal) -> set[str]:
     return {key for key in (proposal.key, proposal.compensates) if key}
 
 
-async def _lock_keys(tx: Transaction, in_order: list[str]) -> tuple[str, list[str]]:
-    """Returns the installation's id, and those of the keys that are frozen."""
-    row = await tx.one(
-        """with locked as (
-               insert into remit.keys (key) select unnest($keys::text[])
-               on conflict (key) do update set frozen = keys.frozen returning *)
-           select id::text, array(select key from locked where frozen) as frozen from remit.installation""",
-        keys=list(dict.fromkeys(in_order)),
-    )
-    return row["id"], row["frozen"]
-
-
-async def _as_recorded(tx: Transaction, proposal: Proposal) -> Proposal:
-    """While release 0.1.0's spelling of a key is in use, the request goes under that spelling."""
-    for field, old in (("key", proposal.old_key), ("compensates", proposal.old_compensates)):
-        if old is None:
-            continue
-        frozen = await tx.value("select frozen from remit.keys where key = $key for no key update", key=old)
-        if frozen is not None and await tx.value(
-            """select bool_or(sources is null)
-                  and ($frozen or bool_or(not released) or remit.standing($key) is not null)
-               from remit.operations where key = $key""",
-            key=old,
-            frozen=frozen,
-        ):
-            proposal = proposal.model_copy(update={field: old})
-    return proposal
-
-
 async def _newest(tx: Transaction, key: str) -> OperationRow | None:
     row = await tx.row(
         """select * from remit.operations where key = $key and not released
@@ -204,7 +176,7 @@ def _undoes_key(proposal: Proposal, origin: Origin, newest: OperationRow | None)
     return proposal.compensates or next(filter(None, known), None)
 
 
-async def _is_spent(tx: Transaction, undo: OperationRow, undoes_key: str) -> bool:
+async def is_spent(tx: Transaction, undo: OperationRow, undoes_key: str) -> bool:
     """Whether a finished undo is out of date, because there is something new to undo."""
     if undo.state not in SUCCESSES:
         return False
@@ -262,12 +234,14 @@ async def _insert(
         "select coalesce(max(generation), 0) + 1 from remit.operations where key = $key", key=proposal.key
     )
     edit, old = origin.edit, origin.edited
+    question = None if origin.decision else proposal.question
+    confirmation = origin.decision.confirmation if origin.decision else question and question.text
     row = await tx.one(
         """insert into remit.operations (
                id, key, generation, provider_key, team, effect, kind, payload, sources, payload_hash, sameness,
                principal, conversation_id, agent, run_id, gate, expires_at, queued, place, restored,
                previous_id, edited, edited_by, edit_reason, actor, reason, decision_id, blocked,
-               undoes_key, compensates, due_at)
+               undoes_key, compensates, due_at, tenant, confirmation, confirming)
            values (
                $id, $key, $generation, $provider_key, $team, $effect, $kind, $payload, $sources, $hash, $sameness,
                $principal, $conversation_id, $agent, $run_id, $gate, clock_timestamp() + $expires, $queued, $place,
@@ -276,7 +250,7 @@ async def _insert(
                case when $undoes_key is not null then coalesce(
                    (select id from remit.operations where key = $undoes_key and not released and not settled limit 1),
                    remit.standing($undoes_key)) end,
-               clock_timestamp() + $due_in)
+               clock_timestamp() + $due_in, $tenant, $confirmation::text, $confirmation is not null)
            returning *""",
         id=operations.new_id(),
         key=proposal.key,
@@ -294,7 +268,9 @@ async def _insert(
         agent=origin.agent,
         run_id=origin.run_id,
         gate=gate and gate.model_dump(mode="json"),
-        expires=gate and gate.expires,
+        expires=question.expires if question else gate and gate.expires,
+        tenant=proposal.tenant,
+        confirmation=confirmation,
         queued=queued,
         place=old.line if old and old.key == proposal.key else None,
         restored=origin.restored,

@@ -12,8 +12,8 @@ from remit.ledger.states import OPEN
 from remit.ledger.store import news, operations
 from remit.postgres.database import Database, Sql, Transaction, transaction
 
-COLUMNS = "id, conversation, run_id, turn, position, name"
-VALUES = "$id, $conversation, $run_id, $turn, $position, $name"
+COLUMNS = "id, conversation, thread, run_id, turn, position, name"
+VALUES = "$id, $conversation, $thread, $run_id, $turn, $position, $name"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,7 +22,10 @@ class Caller:
     name: str
     run_id: str
     conversation: str | None = None
+    thread: str | None = None
+    """In place of `conversation`, for one that the application runs itself."""
     conversation_id: str | None = None
+    tenant: str | None = None
     agent: str | None = None
     turn: int = 0
     position: int = 0
@@ -46,7 +49,7 @@ async def accept(tx: Transaction, caller: Caller, verdict: Verdict, op: Operatio
                     (select 'nothing' from remit.runs where id = $run_id and stopping_reason = 'lost'))
             returning *, exists (select from remit.runs where id = $run_id and status = 'cancelled') as cancelled""",
         **caller.columns,
-        key=op.key,
+        key=op.name,
         verdict=verdict,
         operation_id=op.id,
         wait=caller.wait,

@@ -18,7 +18,7 @@ def progress(op: OperationRow, wait: timedelta | None) -> Progress:
 
 async def rest(tx: Transaction, op: Snapshot, until: datetime | None = None) -> Progress:
     await tx.execute(
-        "update remit.operations set due_at = $until, sending = false, held = false where id = $id",
+        "update remit.operations set due_at = $until, sending = false, held = false, throttled = false where id = $id",
         id=op.id,
         until=until,
     )
@@ -29,7 +29,7 @@ async def defer(tx: Transaction, op: Snapshot, *, held: bool) -> Progress:
     """Leave it to the sweeper, which offers it again when sending is resumed or its effect has room."""
     await tx.execute(
         """update remit.operations
-           set held = $held, sending = false, due_at = case when not $held then $now::timestamptz end
+           set held = $held, sending = false, throttled = false, due_at = case when not $held then $now::timestamptz end
            where id = $id""",
         id=op.id,
         held=held,
@@ -73,12 +73,13 @@ async def offer(sql: Sql, team: str, busy: Collection[str]) -> Offer:
                    select id from remit.operations where id = any(array(select id from due)) and due_at <= now()
                      and (woken_at is null or woken_at < due_at or woken_at < now() - interval '5 seconds')
                    for no key update skip locked))
-               returning id, key
+               returning id, split_part(key, chr(31), 1) as key
            ), resumed as (
                update remit.operations set held = false, due_at = now() where id = any(array(
                    select id from remit.operations
                    where team = $team and held and id not in (select id from due)
                      and not (select paused from remit.installation)
+                     and not exists (select from remit.paused_tenants p where p.tenant = operations.tenant)
                    order by number limit 100 for no key update skip locked))
                returning id
            )

@@ -27,7 +27,8 @@ async def move(
     row = await tx.one(
         """update remit.operations
            set state = $state, actor = $by, reason = $reason, result = $result, released = $released,
-               cancelled = $cancelled, sending = false, held = false, due_at = clock_timestamp() + $due_in
+               cancelled = $cancelled, sending = false, held = false, throttled = false, pending = false,
+               confirming = false, due_at = clock_timestamp() + $due_in
            where id = $id returning *""",
         id=operation_id,
         state=state,
@@ -56,9 +57,9 @@ async def withdraw(
 ) -> None:
     """End an operation of which nothing has happened, with its tickets, and free their keys."""
     for each in reversed(await operations.with_tickets(tx, op)):
+        # Nothing takes over a ticket, so whoever else asked for one is told.
+        silent = replaced and each is op
         if each.state == "proposed":
-            # Nothing takes over a ticket, so whoever else asked for one is told.
-            silent = replaced and each is op
             await move(
                 tx, each.id, "rejected", by=by, reason=reason, release=True, cancelled=cancelled, replaced=silent
             )
@@ -66,7 +67,7 @@ async def withdraw(
             if each.state == "approved":
                 # The states have no way from approved to an end but through started.
                 await move(tx, each.id, "started", by=by, reason=reason)
-            await move(tx, each.id, "failed", by=by, reason=reason, cancelled=cancelled)
+            await move(tx, each.id, "failed", by=by, reason=reason, cancelled=cancelled, replaced=silent)
 
 
 async def next_generation(
@@ -78,6 +79,7 @@ async def next_generation(
     queued: bool = False,
     sent_as: tuple[int, str] | None = None,
     retry_in: timedelta | None = None,
+    ref: str | None = None,
 ) -> str:
     """An approved copy of a settled operation, which takes over its request and spends what it spent.
 
@@ -86,14 +88,15 @@ async def next_generation(
     successor = operations.new_id()
     generation = await tx.value("select max(generation) + 1 from remit.operations where key = $key", key=op.key)
     generation = max(generation, sent_as[0]) if sent_as else generation
-    copied = """key, team, effect, kind, payload, sources, payload_hash, sameness, principal, conversation_id, agent,
-                run_id, edited, edited_by, edit_reason, decision_id, blocked, undoes_key, compensates"""
+    copied = """key, team, effect, kind, payload, sources, payload_hash, sameness, principal, tenant, conversation_id,
+                agent, run_id, confirmation, edited, edited_by, edit_reason, decision_id, blocked, undoes_key, compensates"""
     await tx.execute(
         f"""with made as (
                 insert into remit.operations (
-                    id, generation, provider_key, previous_id, sendings, queued, place, restored, retry_at, {copied})
+                    id, generation, provider_key, previous_id, sendings, queued, place, restored, retry_at, ref,
+                    {copied})
                 select $new, $generation, $provider_key, id, sendings + 1, $queued, $place, $restored,
-                    clock_timestamp() + $retry_in, {copied}
+                    clock_timestamp() + $retry_in, $ref, {copied}
                 from remit.operations where id = $old
             ), tied as (
                 insert into remit.undone select $new, operation_id from remit.undone where undo_id = $old
@@ -109,6 +112,7 @@ async def next_generation(
         place=op.line,
         restored=sent_as is not None,
         retry_in=retry_in,
+        ref=ref,
     )
     await tx.execute(
         "insert into remit.cap_uses select cap, $new, amount, 'infinity' from remit.cap_uses where operation_id = $old",
