@@ -1,17 +1,18 @@
 """An agent's, a flow's or a client's request for an effect, put to the ledger."""
 
 import json
+from dataclasses import replace
 
 from remit.activities.inputs import show
 from remit.activities.runtime import Runtime
 from remit.activities.tools import for_history
-from remit.core import ids
+from remit.core import ids, limits
 from remit.core.data import clip
-from remit.errors import NotFound
 from remit.ledger.effects import Write
 from remit.ledger.outcomes import Outcome, refusal
 from remit.ledger.proposing import Proposer
-from remit.ledger.requester import Requester
+from remit.ledger.records import Outside
+from remit.ledger.requester import Requester, no_tenant
 from remit.ledger.rows import RequestRow
 from remit.ledger.store import requests
 from remit.protocol.results import StreamEvent
@@ -38,16 +39,22 @@ async def run_effect(rt: Runtime, requester: Requester, step: CallStep) -> CallR
 
 async def request(rt: Runtime, requester: Requester, step: RequestStep) -> CallResult:
     """The same with no agent. Asked again under the same id, it gives the outcome as it stands by then."""
-    write = rt.roster.writes.get(step.effect)
-    if write is None:
-        known = ", ".join(rt.roster.writes) or "none"
-        raise NotFound(f'Team "{rt.team.name}" has no effect "{step.effect}". It has: {known}.')
+    write, scope = rt.catalog.write(step.effect), step.scope
+    if rt.team.require_tenant and scope.tenant is None and not step.edit:
+        raise no_tenant(rt.team.name)
+    limits.check_tenant(scope.tenant)
     call = Call(id=step.id, name=step.effect, kind="effect")
-    caller = rt.caller(step.scope, call, 0, write.wait)
+    if step.outside:
+        done = Outside.model_validate(step.outside)
+        return _result(call, await requester.record_outside(rt.context(scope), write, step.arguments, done))
+    caller = rt.caller(scope, call, 0, write.wait)
+    if not step.edit:
+        caller = replace(caller, thread=None if scope.conversation_id is None else rt.conversation(scope))
+        return _result(call, await requester.ask(caller, _proposer(rt, scope), write, step.arguments))
     made = await requests.find(rt.db, call.id) or await requester.record(
-        caller, _proposer(rt, step.scope), write, step.arguments, step.edit
+        caller, _proposer(rt, scope), write, step.arguments, step.edit
     )
-    return _result(call, await _outcome(rt, requester, step.scope, write, made))
+    return _result(call, await _outcome(rt, requester, scope, write, made))
 
 
 def _proposer(rt: Runtime, scope: Scope) -> Proposer:

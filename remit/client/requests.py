@@ -3,18 +3,22 @@
 import json
 import secrets
 from collections.abc import Collection, Mapping
+from datetime import datetime
 
 from temporalio.common import WorkflowIDConflictPolicy
 
 from remit.client.connections import Connections
-from remit.client.operator import Operator, check_groups, check_person, check_reason
-from remit.core import crossing, ids, limits
-from remit.core.data import JsonObject, digest, pack
+from remit.client.operator import Operator, check_groups, check_person, check_reason, connections_of
+from remit.core import ids, limits
+from remit.core.data import JsonObject, pack
 from remit.core.signature import check_name
 from remit.errors import Conflict, InvalidInput, NotAllowed
+from remit.ledger.operator import done_outside
 from remit.ledger.outcomes import Outcome
 from remit.ledger.payloads import changes_in
-from remit.ledger.records import Edit
+from remit.ledger.records import Edit, Outside
+from remit.ledger.requester import as_arguments, direct_id
+from remit.ledger.store.queries import requests_of
 from remit.protocol.steps import CallResult, RequestStep, Scope
 from remit.temporal import watching
 
@@ -28,11 +32,45 @@ class Requests(Operator):
         *,
         principal: str | None = None,
         request_id: str | None = None,
+        tenant: str | None = None,
+        thread_id: str | None = None,
     ) -> Outcome:
-        """Ask for an effect with no agent, through the same ledger. A conflict is a status, not an exception."""
-        asked = secrets.token_hex(12) if request_id is None else limits.check_id("request_id", request_id)
-        scope = Scope(run_id=f"request:{team}", principal=limits.check_principal(principal))
-        return await request_as(self._connections, team, effect, _arguments(arguments), scope, asked)
+        """Ask for an effect with no agent, through the same ledger. A conflict is a status, not an exception.
+
+        `thread_id` names your own conversation. It becomes the operation's `conversation_id`.
+        """
+        return await request_by(
+            self,
+            None,
+            team,
+            effect,
+            arguments,
+            principal=principal,
+            request_id=request_id,
+            tenant=tenant,
+            thread_id=thread_id,
+        )
+
+    async def record(
+        self,
+        team: str,
+        effect: str,
+        arguments: Mapping[str, object],
+        *,
+        at: datetime,
+        by: str,
+        reason: str,
+        ref: str | None = None,
+        result: object = None,
+        principal: str | None = None,
+        tenant: str | None = None,
+    ) -> Outcome:
+        """Enter something that was done outside Remit. It takes its key and counts toward caps, and is never sent."""
+        done = done_outside(at, by, reason, ref, result)
+        scope = _scope(team, None, principal, tenant, None)
+        return await request_as(
+            self._connections, team, effect, as_arguments(arguments), scope, secrets.token_hex(12), outside=done
+        )
 
     async def edit(
         self,
@@ -58,7 +96,7 @@ class Requests(Operator):
             raise Conflict(f"Operation {operation_id} {why}. Read it again before editing.")
         if old.decision_id:
             raise NotAllowed(f"Operation {operation_id} is a ticket. Edit its decision, {old.decision_id}, instead.")
-        payload = old.payload | _arguments(changes)
+        payload = old.payload | as_arguments(changes)
         changed = list(changes_in(old.payload, payload))
         editable = old.gate.editable if old.gate else False
         if fixed := [name for name in changed if editable is not True and name not in (editable or ())]:
@@ -68,10 +106,39 @@ class Requests(Operator):
         scope = Scope(
             run_id=f"request:{old.team}",
             principal=old.principal,
+            tenant=old.tenant,
             conversation_id=old.conversation_id,
             agent=old.agent or "",
         )
         return await request_as(self._connections, old.team, old.effect, payload, scope, secrets.token_hex(12), edit)
+
+
+async def request_by(
+    client: Operator,
+    asked_by: str | None,
+    team: str,
+    effect: str,
+    arguments: Mapping[str, object],
+    *,
+    principal: str | None = None,
+    request_id: str | None = None,
+    tenant: str | None = None,
+    thread_id: str | None = None,
+) -> Outcome:
+    """`asked_by` names a token, which may then read the operation."""
+    asked = secrets.token_hex(12) if request_id is None else limits.check_id("request_id", request_id)
+    scope = _scope(team, asked_by, principal, tenant, thread_id)
+    return await request_as(connections_of(client), team, effect, as_arguments(arguments), scope, asked)
+
+
+def _scope(team: str, asked_by: str | None, principal: str | None, tenant: str | None, thread_id: str | None) -> Scope:
+    return Scope(
+        run_id=f"request:{team}" if asked_by is None else requests_of(asked_by),
+        principal=limits.check_principal(principal),
+        tenant=limits.check_tenant(tenant),
+        conversation_id=None if thread_id is None else limits.check_id("thread_id", thread_id),
+        local=True,
+    )
 
 
 async def request_as(
@@ -82,11 +149,14 @@ async def request_as(
     scope: Scope,
     asked: str,
     edit: Edit | None = None,
+    outside: Outside | None = None,
 ) -> Outcome:
-    call_id = digest(check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, asked)[
-        :24
-    ]
-    step = RequestStep(id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit)
+    call_id = direct_id(
+        check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, scope.tenant, asked
+    )
+    step = RequestStep(
+        id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit, outside=outside and pack(outside)
+    )
     temporal, workflow_id = await connections.temporal(), f"request:{team}/{effect}-{call_id}"
     async with watching(temporal, workflow_id):
         result = await temporal.execute_workflow(
@@ -98,10 +168,3 @@ async def request_as(
             static_summary=effect,
         )
     return Outcome(json.loads(CallResult.model_validate(result).text or ""))
-
-
-def _arguments(given: Mapping[str, object]) -> JsonObject:
-    arguments = crossing.as_input("arguments", given, limits.ARGUMENT_CHARS)
-    if not isinstance(arguments, dict):
-        raise InvalidInput('The arguments must be a mapping, such as {"order_id": "ORD-7"}.')
-    return arguments

@@ -10,6 +10,8 @@ from remit.ledger.records import Gate
 from remit.ledger.rows import OperationRow
 from remit.ledger.tenancy import scoped
 
+CLEARED = "Cleared by its approval rule."
+
 
 class CapUse(Data):
     name: str

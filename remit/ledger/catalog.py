@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from remit.core.data import Json, digest
+from remit.core.data import Json, clip, digest
+from remit.core.nested import without
 from remit.core.signature import Arguments
 from remit.core.usercode import Invoker
+from remit.errors import NotFound
 from remit.ledger import legacy, payloads
 from remit.ledger.admission import Proposal
 from remit.ledger.canonical import canonical
@@ -21,7 +23,7 @@ MOST_IN_FLIGHT = 500
 
 
 def sameness(effect: str, arguments: Arguments, ignore: Collection[str]) -> str:
-    return digest(effect, canonical({name: value for name, value in vars(arguments).items() if name not in ignore}))
+    return digest(effect, canonical(without(vars(arguments), ignore)))
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,15 @@ class Catalog:
             looks_first=effect.last_look is not None,
             limits=_limits(effect),
         )
+
+    def limits(self, name: str) -> Limits | None:
+        return _limits(self.effects[name]) if name in self.effects else None
+
+    def write(self, name: str) -> Write:
+        if name not in self.writes:
+            known = ", ".join(self.writes) or "none"
+            raise NotFound(f'Team "{self.team}" has no effect "{clip(name, 70)}". It has: {known}.')
+        return self.writes[name]
 
     def code(self, op: OperationRow) -> Code:
         if op.settled or op.kind != "effect" or op.effect not in self.effects:

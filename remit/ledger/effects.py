@@ -236,8 +236,12 @@ class Effect(Write):
 
     def statement(self, function: F) -> F:
         """Register a function of `(since, until)` that yields an `Entry` for each of the provider's own records."""
-        if not callable(function) or not _takes(function, *[Context] * takes_first(function, Context), "since", "until"):
-            raise InvalidInput(f"The statement of {self.title} must take (since, until), after a Context if it wants one.")
+        if not callable(function) or not _takes(
+            function, *[Context] * takes_first(function, Context), "since", "until"
+        ):
+            raise InvalidInput(
+                f"The statement of {self.title} must take (since, until), after a Context if it wants one."
+            )
         self.statement_reader = function
         return function
 
@@ -361,5 +365,13 @@ def decision(
     if _bare is not None:
         raise _keyless(_bare)
     return lambda function: Decision(
-        function, key=key, approval=approval, confirm=confirm, caps=caps, wait=wait, ignore=ignore, name=name, description=description
+        function,
+        key=key,
+        approval=approval,
+        confirm=confirm,
+        caps=caps,
+        wait=wait,
+        ignore=ignore,
+        name=name,
+        description=description,
     )

@@ -13,7 +13,17 @@ from remit.core.converting import Conversion
 from remit.core.data import Json, clip, well_formed
 from remit.core.logs import describe
 from remit.errors import InvalidInput
-from remit.ledger.answers import AttemptResult, DidNotHappen, Failed, Finding, Happened, Pending, Refused, StillUnknown, TryLater
+from remit.ledger.answers import (
+    AttemptResult,
+    DidNotHappen,
+    Failed,
+    Finding,
+    Happened,
+    Pending,
+    Refused,
+    StillUnknown,
+    TryLater,
+)
 
 _RESULT_CHARS = 8_000_000
 _NO_REF = "It returned Pending without a usable ref. Give the provider's id as text, as in Pending(ref=refund.id)."

@@ -39,7 +39,13 @@ class Escalate:
     detail: str
 
 
-Step = Wait | Fail | Doubt | Escalate | Literal["leased", "hold", "expire", "overdue", "run_decision", "ask", "suspect", "send"]
+Step = (
+    Wait
+    | Fail
+    | Doubt
+    | Escalate
+    | Literal["leased", "hold", "expire", "overdue", "run_decision", "ask", "suspect", "send"]
+)
 
 
 def attempts_of(op: Snapshot) -> Attempts:

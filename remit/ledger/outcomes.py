@@ -68,7 +68,9 @@ def refusal(reason: str, key: str | None = None) -> Outcome:
 
 def conflict(key: str, reason: str, existing: OperationRow | None = None) -> Outcome:
     shown = {"effect": existing.effect, "payload": existing.payload, "status": existing.status} if existing else None
-    return Outcome(status="conflict", duplicate=True, reason=reason, key=plain(key), **({"existing": shown} if shown else {}))
+    return Outcome(
+        status="conflict", duplicate=True, reason=reason, key=plain(key), **({"existing": shown} if shown else {})
+    )
 
 
 def outcome_of(op: OperationRow, *, duplicate: bool = False, tickets: Sequence[OperationRow] = ()) -> Outcome:

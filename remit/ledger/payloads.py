@@ -170,7 +170,9 @@ def as_given(signature: Signature, given: Mapping[str, Any]) -> Arguments:
     for name in signature.names:
         with suppress(KeyError):
             found[name] = found.pop(name) if name in found else signature.default(name)
-    if missing := [name for name in signature.names if name not in found and name in signature.schema.get("required", ())]:
+    if missing := [
+        name for name in signature.names if name not in found and name in signature.schema.get("required", ())
+    ]:
         raise InvalidInput(f"Invalid arguments. Give a value for: {', '.join(missing)}.")
     signature.check_together(found)
     return Arguments(**found)

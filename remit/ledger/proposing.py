@@ -238,7 +238,9 @@ class Proposer:
 
 def _answerable(proposal: Proposal) -> Proposal:
     if proposal.question and proposal.principal is None:
-        raise InvalidInput("This needs the customer's confirmation, and the request names no principal who could give it.")
+        raise InvalidInput(
+            "This needs the customer's confirmation, and the request names no principal who could give it."
+        )
     return proposal
 
 

@@ -57,11 +57,14 @@ def delay(count: int, asked: timedelta | None) -> timedelta:
     return max(min(asked or timedelta(0), LONGEST_WAIT), backoff(count))
 
 
-def resend_until(policy: Policy, first_sent: datetime) -> datetime | None:
+def resend_for(policy: Policy) -> timedelta | None:
     """The margin covers the difference between our clock and the provider's."""
-    if policy.idempotent_for is None:
-        return None
-    return first_sent + min(policy.idempotent_for, timedelta(days=36_500)) * 0.9
+    return policy.idempotent_for and min(policy.idempotent_for, timedelta(days=36_500)) * 0.9
+
+
+def resend_until(policy: Policy, first_sent: datetime) -> datetime | None:
+    window = resend_for(policy)
+    return None if window is None else first_sent + window
 
 
 def may_send(policy: Policy, attempts: Attempts, at: datetime) -> bool:

@@ -1,34 +1,29 @@
-"""The one place that runs an effect's code: for a request's first try, and for whatever the sweeper finds due."""
+"""Advancing operations, under leases: for a request's first try, and for whatever the sweeper finds due."""
 
 import asyncio
-import functools
-import inspect
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 import structlog
 
-from remit.core import signals, usercode
-from remit.core.context import Delivery
+from remit.core import signals
 from remit.core.logs import describe, log
-from remit.core.signature import takes_first
 from remit.errors import Unavailable
-from remit.faults import fault_point
-from remit.ledger import interpreting
-from remit.ledger.answers import AttemptResult, DidNotHappen, Finding, StillUnknown, TryLater
+from remit.ledger import calling, payloads
+from remit.ledger.admission import Proposal
+from remit.ledger.answers import AttemptResult
 from remit.ledger.catalog import MOST_IN_FLIGHT, Catalog
-from remit.ledger.effects import Effect
+from remit.ledger.outcomes import Outcome
 from remit.ledger.records import Progress
 from remit.ledger.retries import LEASE
-from remit.ledger.store import attempts, inquiries
-from remit.ledger.store.attempts import Send
+from remit.ledger.store import attempts, inquiries, shortcut, slots
+from remit.ledger.store.attempts import Look, Looked, Send
 from remit.ledger.store.decisions import WaitFor
 from remit.ledger.store.inquiries import Inquiry
+from remit.ledger.store.requests import Caller
 from remit.postgres.database import Database
 
 T = TypeVar("T")
@@ -47,6 +42,7 @@ class Sender:
         """The effects that have the most calls in flight."""
         self._in_flight: Counter[str] = Counter()
         self._leases: set[tuple[str, int]] = set()
+        self._slots: set[tuple[str, int]] = set()
         self._renewer: asyncio.Task[None] | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -57,6 +53,28 @@ class Sender:
             await self._hand_over(operation_id, key, await self._advance(operation_id))
 
         return self._spawn(first_delivery())
+
+    async def begin(
+        self, installation: str, caller: Caller, proposal: Proposal
+    ) -> asyncio.Task[Outcome | None] | Outcome | None:
+        """Record and send by the shortcut: the send, or a duplicate's outcome, or None if the long way is needed."""
+        effect = self._catalog.effects.get(proposal.effect)
+        if effect is None or effect.name in self.busy:
+            return None
+        policy = self._catalog.policy(effect.name)
+        if not shortcut.applies(proposal, policy, caller):
+            return None
+        arguments = payloads.read(effect.signature, proposal.payload, proposal.sources)
+
+        async def begin() -> asyncio.Task[Outcome | None] | Outcome | None:
+            claimed = time.monotonic()
+            begun = await shortcut.begin(self._db, installation, caller, proposal, policy)
+            if begun is None or isinstance(begun, Outcome):
+                return begun
+            return self._spawn(self._send_first(Send(effect.name, arguments, begun), claimed, caller.id, proposal.key))
+
+        # Once the attempt is on record it must be made, even if the caller has gone: otherwise it would be doubt.
+        return await asyncio.shield(self._spawn(begin()))
 
     async def advance(self, operation_id: str) -> Progress:
         return await asyncio.shield(self._spawn(self._advance(operation_id)))
@@ -94,6 +112,8 @@ class Sender:
                 # Taken before the claim, so that our deadline falls no later than the one on record.
                 claimed = time.monotonic()
                 work = await attempts.claim(self._db, self._catalog, operation_id, self.busy)
+                while isinstance(work, Look):
+                    work, claimed = await self._look(work)
                 if isinstance(work, Progress):
                     return work
                 if isinstance(work, WaitFor):
@@ -106,14 +126,54 @@ class Sender:
                 if progress.settled or progress.seconds is None or progress.seconds > 0:
                     return progress
 
+    async def _look(self, look: Look) -> tuple[Send | Look | Inquiry | WaitFor | Progress, float]:
+        """Run `before_send`, and claim again: anything may have happened to the operation meanwhile."""
+        operation_id, number = look.delivery.operation_id, look.delivery.attempt
+        self._hold_slot(look.effect, operation_id, number)
+        work = None
+        try:
+            looking = self._fly(look.effect, calling.last_look(self._catalog, look))
+            await self._leased((operation_id, number - 1), looking, None)
+            looked, claimed = Looked(number, await looking), time.monotonic()
+            work = await attempts.claim(self._db, self._catalog, operation_id, self.busy, looked)
+            return work, claimed
+        finally:
+            if not (isinstance(work, Send) and work.delivery.attempt == number):
+                self._free_slot(operation_id, number)
+
     async def _send(self, send: Send, claimed: float) -> Progress:
-        effect = self._catalog.effects[send.effect]
-        deadline = claimed + effect.timeout.total_seconds()
-        attempt = self._fly(effect, self._attempt(effect, send, deadline))
-        if await self._leased(send.delivery, attempt, deadline):
+        return await self._record_any(send, *await self._attempt(send, claimed))
+
+    async def _send_first(self, send: Send, claimed: float, call_id: str, key: str) -> Outcome | None:
+        """The outcome, if the shortcut could tell the caller."""
+        made = send.delivery
+        structlog.contextvars.bind_contextvars(operation=made.operation_id)
+        attempt, in_time = await self._attempt(send, claimed)
+        with suppress(Unavailable):
+            if in_time and (outcome := await shortcut.finish(self._db, call_id, key, made, attempt.result())):
+                self._report(send, attempt.result())
+                return outcome
+        progress = await self._record_any(send, attempt, in_time)
+        if not progress.settled and progress.seconds is not None and progress.seconds <= 0:
+            progress = await self._advance(made.operation_id)
+        await self._hand_over(made.operation_id, made.key, progress)
+        return None
+
+    async def _attempt(self, send: Send, claimed: float) -> tuple[asyncio.Task[AttemptResult], bool]:
+        """The attempt, and whether it has ended by its deadline."""
+        deadline = claimed + self._catalog.effects[send.effect].timeout.total_seconds()
+        which = (send.delivery.operation_id, send.delivery.attempt)
+        attempt = self._fly(send.effect, calling.attempt(self._catalog, send, deadline))
+        if self._hold_slot(send.effect, *which):
+            # The provider is still at work on a call that has timed out, so it keeps its slot until it ends.
+            attempt.add_done_callback(lambda _: self._free_slot(*which))
+        return attempt, await self._leased(which, attempt, deadline)
+
+    async def _record_any(self, send: Send, attempt: asyncio.Task[AttemptResult], in_time: bool) -> Progress:
+        if in_time:
             return await self._record(send, attempt.result())
         try:
-            reason = f"No answer within {effect.timeout.total_seconds():g} s."
+            reason = f"No answer within {self._catalog.effects[send.effect].timeout.total_seconds():g} s."
             return await self._record(send, AttemptResult("doubt", reason=reason))
         finally:
             self._spawn(self._await_late(attempt, send))
@@ -125,86 +185,50 @@ class Sender:
             await self._record(send, attempt.result())
             await self._wake(send.delivery.operation_id, send.delivery.key)
 
-    async def _attempt(self, effect: Effect, send: Send, deadline: float) -> AttemptResult:
-        first = [self._delivery(send.delivery, deadline)] * effect.takes_first
-
-        def call() -> Any:
-            # Checked at the last moment: a paused process or a queued thread must not send late.
-            if time.monotonic() >= deadline:
-                raise TryLater("The attempt's deadline passed before it could be sent.")
-            return effect.function(*first, **vars(send.arguments))
-
-        fault_point("send.before")
-        try:
-            is_async = inspect.iscoroutinefunction(effect.function)
-            # A thread cannot be stopped, so it is waited for however long it takes.
-            started = call() if is_async else await self._catalog.invokers[effect.name].start(call)
-            # Whatever can be stopped must stop before "it did not happen" could be believed.
-            left = deadline + effect.settles_after.total_seconds() - time.monotonic()
-            if left <= 0 and inspect.iscoroutine(started):
-                started.close()
-                raise TimeoutError
-            async with asyncio.timeout(left):
-                value = await usercode.finish(started)
-            return interpreting.returned(value)
-        except Exception as error:
-            return interpreting.raised(error)
-        finally:
-            fault_point("send.after")
-
-    async def _record(self, send: Send, ended: AttemptResult) -> Progress:
-        """Only this process knows the outcome, so it outwaits a restart of Postgres."""
+    def _report(self, send: Send, ended: AttemptResult) -> None:
         made = send.delivery
         log.info("attempt", effect=send.effect, number=made.attempt, outcome=ended.outcome)
         signals.emit(signals.Attempted(self._catalog.team, send.effect, made.operation_id, made.attempt, ended.outcome))
+
+    async def _record(self, send: Send, ended: AttemptResult) -> Progress:
+        """Only this process knows the outcome, so it outwaits a restart of Postgres."""
+        self._report(send, ended)
         for _ in range(_RECORD_TRIES):
             with suppress(Unavailable):
-                return await attempts.finish(self._db, made, self._catalog.policy(send.effect), ended)
+                return await attempts.finish(self._db, send.delivery, self._catalog.policy(send.effect), ended)
             await asyncio.sleep(1)
         raise Unavailable("Postgres stayed unreachable, so an attempt's outcome is lost and counts as doubt.")
 
     async def _ask(self, inquiry: Inquiry) -> Progress:
-        effect = self._catalog.effects[inquiry.effect]
-        asking = self._fly(effect, self._find(effect, inquiry))
-        await self._leased(inquiry.deliveries[0], asking, None)
+        own = inquiry.deliveries[0]
+        asking = self._fly(inquiry.effect, calling.find(self._catalog, inquiry))
+        await self._leased((own.operation_id, own.attempt), asking, None)
         about, found = await asking
         log.info("inquiry", effect=inquiry.effect, found=type(found).__name__)
         return await inquiries.conclude(self._db, inquiry, self._catalog.policy(inquiry.effect), about, found)
 
-    async def _find(self, effect: Effect, inquiry: Inquiry) -> tuple[Delivery, Finding]:
-        """The first generation that the provider does not deny."""
-        assert effect.reconciler is not None
-        reconcile = functools.partial(self._catalog.invokers[effect.name], effect.reconciler)
-        seconds = effect.timeout.total_seconds()
-        for about in inquiry.deliveries:
-            first = [self._delivery(about, time.monotonic() + seconds)] * takes_first(effect.reconciler, Delivery)
-            try:
-                async with asyncio.timeout(seconds):
-                    found = interpreting.found(await reconcile(*first, **vars(inquiry.arguments)))
-            except Exception as error:
-                found = StillUnknown(f"Asking the provider failed. {describe(error)}")
-            if not isinstance(found, DidNotHappen):
-                return about, found
-        return inquiry.deliveries[0], DidNotHappen()
-
-    def _delivery(self, recorded: Delivery, deadline: float) -> Delivery:
-        """With the deadline on this machine's clock, so that skew from the database's clock stops no send."""
-        local = datetime.now(UTC) + timedelta(seconds=deadline - time.monotonic())
-        return replace(recorded, deadline=local, params=self._catalog.params)
-
-    def _fly(self, effect: Effect, call: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def _fly(self, effect: str, call: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         def count(change: int) -> None:
-            self._in_flight[effect.name] += change
-            (self.busy.add if self._in_flight[effect.name] >= self._most else self.busy.discard)(effect.name)
+            self._in_flight[effect] += change
+            (self.busy.add if self._in_flight[effect] >= self._most else self.busy.discard)(effect)
 
         count(1)
         task = self._spawn(call)
         task.add_done_callback(lambda _: count(-1))
         return task
 
-    async def _leased(self, delivery: Delivery, call: asyncio.Task[Any], deadline: float | None) -> bool:
+    def _hold_slot(self, effect: str, operation_id: str, attempt: int) -> bool:
+        if limited := self._catalog.limits(effect) is not None:
+            self._slots.add((operation_id, attempt))
+        return limited
+
+    def _free_slot(self, operation_id: str, attempt: int) -> None:
+        if (operation_id, attempt) in self._slots:
+            self._slots.discard((operation_id, attempt))
+            self._spawn(slots.release(self._db, operation_id, attempt))
+
+    async def _leased(self, lease: tuple[str, int], call: asyncio.Task[Any], deadline: float | None) -> bool:
         """Wait for a call until its deadline, telling other workers that it is alive. Returns whether it ended."""
-        lease = (delivery.operation_id, delivery.attempt)
         self._leases.add(lease)
         if self._renewer is None or self._renewer.done():
             self._renewer = asyncio.create_task(self._renew())
@@ -220,7 +244,9 @@ class Sender:
     async def _renew(self) -> None:
         while True:
             await asyncio.sleep(_RENEW_SECONDS)
-            if not self._leases:
+            if not (self._leases or self._slots):
                 return
             with suppress(Unavailable):
                 await attempts.renew(self._db, list(self._leases))
+                if self._slots:
+                    await slots.renew(self._db, list(self._slots))

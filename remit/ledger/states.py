@@ -36,7 +36,14 @@ FAILURES = frozenset({"failed", "reconciled_failure"})
 TERMINAL = SUCCESSES | FAILURES | {"rejected"}
 
 Status = Literal[
-    "succeeded", "failed", "awaiting_confirmation", "awaiting_approval", "rejected", "in_progress", "unknown", "conflict"
+    "succeeded",
+    "failed",
+    "awaiting_confirmation",
+    "awaiting_approval",
+    "rejected",
+    "in_progress",
+    "unknown",
+    "conflict",
 ]
 OPEN: frozenset[Status] = frozenset(("awaiting_confirmation", "awaiting_approval", "in_progress", "unknown"))
 

@@ -51,8 +51,12 @@ class Request:
     @workflow.run
     async def run(self, request: Any) -> Any:
         step = RequestStep.model_validate(request)
-        summary = f"{'edit' if step.edit else 'request'}: {step.effect}"
+        summary = f"{'edit' if step.edit else 'record' if step.outside else 'request'}: {step.effect}"
         try:
-            return pack(await perform(activities.REQUEST, step, summary=summary, seconds=_DAY, retry=BRIEF))
+            # Postgres has the record, so the request needs no round trip to Temporal of its own.
+            local = step.scope.local
+            return pack(
+                await perform(activities.REQUEST, step, local=local, summary=summary, seconds=_DAY, retry=BRIEF)
+            )
         except FailureError as error:
             raise cause_of(error) from None

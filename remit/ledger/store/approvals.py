@@ -10,7 +10,9 @@ from remit.ledger.store.transitions import move, withdraw
 from remit.postgres.database import Sql, Transaction, transaction
 
 
-async def note(sql: Sql, by: str, act: str, operation_id: str | None, reason: str | None, tenant: str | None = None) -> None:
+async def note(
+    sql: Sql, by: str, act: str, operation_id: str | None, reason: str | None, tenant: str | None = None
+) -> None:
     await sql.execute(
         """insert into remit.acts (by, act, operation_id, reason, tenant) values ($by, $act, $id, $reason, $tenant)
            on conflict do nothing""",
@@ -38,7 +40,9 @@ async def _open_vote(
             now = "cancelled" if each.cancelled else each.state
             raise Conflict(f"Operation {operation_id} is already {now}, so a vote changes nothing.")
     if op.confirming:
-        raise Conflict(f"Operation {operation_id} is waiting for its customer to confirm it. Approvers come after that.")
+        raise Conflict(
+            f"Operation {operation_id} is waiting for its customer to confirm it. Approvers come after that."
+        )
     if op.expires_at and op.expires_at <= op.now:
         raise Conflict(f"The approval of {operation_id} has expired. It must be asked for again.")
     if payload_hash is not None and payload_hash != named.payload_hash:

@@ -66,10 +66,14 @@ async def claim(
         case "hold":
             return await defer(tx, op, held=True)
         case "expire":
-            await withdraw(tx, op, "policy", "The customer did not answer." if op.confirming else "The approval expired.")
+            await withdraw(
+                tx, op, "policy", "The customer did not answer." if op.confirming else "The approval expired."
+            )
             return Progress(state="rejected", settled=True)
         case "overdue":
-            await provider.lose_track(tx, op, "pending_too_long", "The provider accepted it, but has not finished it in time.")
+            await provider.lose_track(
+                tx, op, "pending_too_long", "The provider accepted it, but has not finished it in time."
+            )
             return await rest(tx, op, op.now)
         case Fail(reason):
             if reason == EXHAUSTED:

@@ -69,7 +69,14 @@ def _view(row: Row) -> Escalation:
 
 
 async def listed(
-    sql: Sql, *, team: str | None, conversation_id: str | None, closed: bool | None, after: str | None, limit: int, tenant: str | None = None
+    sql: Sql,
+    *,
+    team: str | None,
+    conversation_id: str | None,
+    closed: bool | None,
+    after: str | None,
+    limit: int,
+    tenant: str | None = None,
 ) -> list[Escalation]:
     rows = await sql.rows(
         """select * from remit.escalations

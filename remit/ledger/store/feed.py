@@ -83,7 +83,11 @@ async def after(sql: Sql, position: int, facts: Literal[False] = False) -> list[
 async def after(sql: Sql, position: int, facts: bool) -> Sequence[tuple[int, FeedEvent | FeedFact]]: ...
 async def after(sql: Sql, position: int, facts: bool = False) -> Sequence[tuple[int, FeedEvent | FeedFact]]:
     page = "where position > $after order by position limit $batch"
-    query = f"({_EVENTS} {page}) union all ({_FACTS} {page}) order by position limit $batch" if facts else f"{_EVENTS} {page}"
+    query = (
+        f"({_EVENTS} {page}) union all ({_FACTS} {page}) order by position limit $batch"
+        if facts
+        else f"{_EVENTS} {page}"
+    )
     return [
         (row["position"], (FeedFact if row["is_fact"] else FeedEvent).model_validate(dict(row)))
         for row in await sql.rows(query, after=position, batch=BATCH)

@@ -101,7 +101,9 @@ async def conclude(tx: Transaction, inquiry: Inquiry, policy: Policy, about: Del
         return progress(op, None)
     if op.ref:
         if isinstance(found, DidNotHappen) and inquiry.conclusive and about.ref:
-            await provider.lose_track(tx, op, "lost_at_provider", "The provider accepted it, and now has no trace of it.")
+            await provider.lose_track(
+                tx, op, "lost_at_provider", "The provider accepted it, and now has no trace of it."
+            )
             op = await operations.lock(tx, op.id)
         return await provider.ask_again(tx, op)
     # Judged by when the question was put: the request may have landed since the provider answered it.
@@ -151,4 +153,6 @@ async def did_not_happen(
 async def exhausted(tx: Transaction, op: Snapshot, what: str) -> None:
     """Its caller may be long gone, and nobody has refused it: the customer is still owed."""
     way_out = "Check the provider, and resolve it." if op.doubt and op.state == "started" else "Ask for it again."
-    await escalations.about_operation(tx, op, "attempts_exhausted", f"Remit has stopped trying {op.name}. {what} {way_out}")
+    await escalations.about_operation(
+        tx, op, "attempts_exhausted", f"Remit has stopped trying {op.name}. {what} {way_out}"
+    )

@@ -1,7 +1,6 @@
 """Recording what was done outside Remit. It has happened, so it is never refused for a cap, and never sent."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from remit.errors import InvalidInput
 from remit.ledger import keys
@@ -10,8 +9,18 @@ from remit.ledger.catalog import Catalog
 from remit.ledger.outcomes import Denied, Outcome, conflict, outcome_of
 from remit.ledger.records import Outside
 from remit.ledger.rows import OperationRow
-from remit.ledger.store import caps, contradictions, escalations, news, operations, provider, recording, spelling, undoing
-from remit.ledger.store.transitions import hand_over, move, withdraw
+from remit.ledger.store import (
+    caps,
+    contradictions,
+    escalations,
+    news,
+    operations,
+    provider,
+    recording,
+    spelling,
+    undoing,
+)
+from remit.ledger.store.transitions import hand_over, withdraw
 from remit.postgres.database import AsJson, Database, Transaction, transaction
 
 _DONE_OUTSIDE = "Not sent: it was done outside Remit."
@@ -121,7 +130,9 @@ async def _holders(
     if proposal.compensates and not target and await tx.value("select remit.standing($key)", key=proposal.compensates):
         return [], True
     if proposal.repeat_after and not is_history:
-        is_history = await tx.value("select clock_timestamp() - $after::interval >= $at", after=proposal.repeat_after, at=outside.at)
+        is_history = await tx.value(
+            "select clock_timestamp() - $after::interval >= $at", after=proposal.repeat_after, at=outside.at
+        )
     return ([op for op in holders if op.succeeded] if is_history else holders), is_history
 
 

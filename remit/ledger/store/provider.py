@@ -87,7 +87,9 @@ async def lose_track(tx: Transaction, op: Snapshot, reason: str, detail: str) ->
     if op.state == "started":
         await move(tx, op.id, "unknown", reason=detail, due_in=timedelta(0))
     elif op.pending:
-        await tx.execute("update remit.operations set pending = false, reason = $why where id = $id", id=op.id, why=detail)
+        await tx.execute(
+            "update remit.operations set pending = false, reason = $why where id = $id", id=op.id, why=detail
+        )
         await news.announce(tx, await operations.get(tx, op.id))
     await escalations.about_operation(tx, op, reason, f"{detail} Look up {op.ref} at the provider, and resolve this.")
 

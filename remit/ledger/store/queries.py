@@ -173,5 +173,7 @@ async def overdue(sql: Sql, tenant: str | None = None) -> dict[str, int]:
     return {row["team"]: row["waiting"] for row in rows if row["waiting"]}
 
 
-async def upgraded(sql: Sql) -> bool:
-    return bool(await sql.value("select upgraded from remit.installation"))
+async def installation(sql: Sql) -> tuple[str, bool]:
+    """Its id, and whether it has records of release 0.1.0."""
+    row = await sql.one("select id::text, upgraded from remit.installation")
+    return row["id"], row["upgraded"]

@@ -70,7 +70,9 @@ async def _record(
     )
     if proposal.tickets:
         # Two decisions with the same tickets or caps in another order would otherwise deadlock.
-        await operations.lock_keys(tx, [proposal.key, *sorted({key for ticket in proposal.tickets for key in _keys_of(ticket)})])
+        await operations.lock_keys(
+            tx, [proposal.key, *sorted({key for ticket in proposal.tickets for key in _keys_of(ticket)})]
+        )
         await caps.lock(tx, (use for each in (proposal, *proposal.tickets) for use in each.caps))
     verdict, op = await enter(tx, catalog, proposal, origin)
     if old:
@@ -101,12 +103,7 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
         )
     newest = await _newest(tx, proposal.key)
     undoes_key = _undoes_key(proposal, origin, newest)
-    if (
-        newest
-        and undoes_key
-        and (proposal.compensates or newest.undoes_key)
-        and await is_spent(tx, newest, undoes_key)
-    ):
+    if newest and undoes_key and (proposal.compensates or newest.undoes_key) and await is_spent(tx, newest, undoes_key):
         # Booked, cancelled, booked again: the first cancellation must not make the second a duplicate.
         await tx.execute("update remit.operations set released = true where id = $id", id=newest.id)
         newest = await _newest(tx, proposal.key)
@@ -132,7 +129,7 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
         raise Denied(refusal(exceeded, proposal.key))
     await _enter_tickets(tx, catalog, proposal, replace(origin, edit=None, edited=None, decision=op))
     if not ((origin.decision or op).gate or op.confirming):
-        why = "Cleared by its approval rule." if proposal.cleared else None
+        why = admission.CLEARED if proposal.cleared else None
         due_in = None if origin.decision else operations.GRACE
         op = await transitions.move(tx, op.id, "approved", by="policy", reason=why, due_in=due_in)
     elif not origin.decision:
