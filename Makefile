@@ -21,7 +21,7 @@ demo: .venv/.runtime
 	@$(BIN)/remit demo
 
 test: .venv/.dev
-	$(BIN)/pytest -n 3 --dist loadfile
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

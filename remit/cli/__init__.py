@@ -1,5 +1,7 @@
 """The `remit` command."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -43,6 +45,9 @@ def _guard_output() -> None:
 
 
 def main() -> None:
+    # At the default thresholds, collecting garbage is a quarter of the time that a command takes to start and to exit.
+    gc.set_threshold(50_000, 20, 100)
+    atexit.register(gc.freeze)
     from remit.cli.terminal import complain
 
     _guard_output()

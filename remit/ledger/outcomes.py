@@ -13,7 +13,7 @@ from remit.ledger.tenancy import plain
 _PENDING = "Accepted by the provider, which has not finished it yet. Say so plainly, and do not ask again."
 _NOT_YET = {
     "awaiting_confirmation": (
-        "Not done: the customer is being asked to confirm it. Nothing that they write counts as a yes. Do not ask again."
+        "Not done: the customer is being asked to confirm it. Nothing they write counts as a yes. Do not ask again."
     ),
     "awaiting_approval": "Not done: it is awaiting approval by a person. Say so plainly, and do not ask again.",
     "in_progress": "Not confirmed yet. It will go on by itself. Say so plainly, and do not ask again.",

@@ -139,7 +139,7 @@ class Proposer:
             guest_in=self.context.conversation_id if self.guest else None,
             prepared=write.preparer is not None,
             supersedes=effect is not None and effect.on_change == "supersede",
-            repeat_after=effect and effect.repeat_after,
+            repeat_after=effect.repeat_after if effect else None,
             question=None if self.done_outside else await self._question(write, arguments, tickets or ()),
             gate=gate,
             cleared=write.approval is not None and gate is None,

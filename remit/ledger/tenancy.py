@@ -1,4 +1,4 @@
-"""A tenant's keys and caps are stored under names of their own, so that no constraint or lock needs to know of tenants."""
+"""A tenant's keys and caps are stored under names of their own, so no constraint or lock need know of tenants."""
 
 _MARK = "\x1f"
 """No key or tenant may hold a control character, so a scoped name meets no other."""

@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
 
-from remit import Agent, Delivery, DidNotHappen, Happened, Team, effect
+from remit import Agent, Delivery, DidNotHappen, Failed, Happened, Pending, Team, effect
+from remit.postgres.database import Database
 from remit.testing import eventually
 
 MOMENT = timedelta(milliseconds=100)
@@ -18,7 +19,10 @@ class LostAnswer(Exception):
 
 
 class Provider:
-    """It honours no idempotency key. Each call takes the next step of the plan: an exception, or an event to await."""
+    """It honours no idempotency key. Each call takes the next step of the plan.
+
+    That is an exception to raise, an event to await, or an answer to give once it has acted.
+    """
 
     def __init__(self, *plan):
         self.plan = deque(plan)
@@ -30,12 +34,12 @@ class Provider:
         step = self.plan.popleft() if self.plan else None
         if isinstance(step, asyncio.Event):
             await step.wait()
-        elif step is not None and not isinstance(step, LostAnswer):
+        elif isinstance(step, BaseException) and not isinstance(step, LostAnswer):
             raise step
         self.applied.append(what)
         if isinstance(step, LostAnswer):
             raise step
-        return {"id": f"re_{len(self.applied)}"}
+        return step if isinstance(step, Happened | Pending | Failed) else {"id": f"re_{len(self.applied)}"}
 
     def refund(self, *, asks=False, **options):
         @effect(**{"key": "refund:{order_id}", **options})
@@ -84,6 +88,16 @@ async def approve(client, operation_id, by="ann", **options):
 async def edit(client, operation_id, changes, by="ann", **options):
     operation = (await client.audit(operation_id)).operation
     return await client.edit(operation_id, changes, by=by, payload_hash=operation.payload_hash, **options)
+
+
+async def webhooks(url):
+    """The type of each webhook that has been queued, in order."""
+    async with Database(url) as db:
+        return [row["type"] for row in await db.rows("select type from remit.outbox where conversation is null order by id")]
+
+
+async def escalated(client, **filters):
+    return [escalation.reason for escalation in await client.escalations(**filters)]
 
 
 async def states(client, **filters):

@@ -21,8 +21,7 @@ async def cancel(tx: Transaction, operation_id: str, *, by: str, reason: str) ->
     op = await lock_whole(tx, operation_id)
     if op.settled or op.doubt or (op.kind == "decision" and op.state == "started"):
         hint = " To stop the decision, cancel the ticket whose turn it is." * (op.kind == "decision" and not op.settled)
-        now = "cancelled" if op.cancelled else op.state
-        now = "with the provider" if op.pending else now
+        now = "cancelled" if op.cancelled else "with the provider" if op.pending else op.state
         raise Conflict(f"Operation {op.id} is already {now}: it is too late to cancel.{hint}")
     await withdraw(tx, op, by, f"Cancelled: {reason}", cancelled=True)
     return await _done(tx, op.id, by, "cancel", reason)

@@ -9,7 +9,8 @@ from remit.postgres.database import Transaction, transaction
 _CHOSEN = """
     with recursive chosen as (
         select key from remit.operations
-        where tenant is null and ($team::text is null or team = $team) and ($principal::text is null or principal = $principal)
+        where tenant is null and ($team::text is null or team = $team)
+          and ($principal::text is null or principal = $principal)
           and ($prefix::text is null or starts_with(key, $prefix))
         union select related.key from chosen join links related on related.other = chosen.key
     ), pairs as (
@@ -43,7 +44,8 @@ async def adopt(
         """with adopted as (
                update remit.operations set tenant = $tenant where id in (select unnest($ids::text[]))
                returning id, effect, ref
-           ), escalated as (update remit.escalations set tenant = $tenant where operation_id in (select id from adopted))
+           ), escalated as (
+               update remit.escalations set tenant = $tenant where operation_id in (select id from adopted))
            update remit.settlements s set tenant = $tenant, due_at = case when operation_id is null then now() end
            where tenant is null and (effect, ref) in (select effect, ref from adopted) and not exists (
                select from remit.settlements own
@@ -66,7 +68,8 @@ async def _move_cap_uses(tx: Transaction, ids: list[str], suffix: str) -> None:
     names = await tx.value(f"select array(select distinct cap from remit.cap_uses where {theirs})", ids=ids)
     names = sorted([*names, *(name + suffix for name in names)])
     await tx.execute(
-        "insert into remit.caps select unnest($names::text[]) on conflict (name) do update set name = caps.name where false",
+        """insert into remit.caps select unnest($names::text[])
+           on conflict (name) do update set name = caps.name where false""",
         names=names,
     )
     await tx.execute("delete from remit.cap_totals where cap in (select unnest($names::text[]))", names=names)

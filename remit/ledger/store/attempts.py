@@ -109,7 +109,8 @@ async def _send(
         # In doubt, the look could take this operation's own first send for somebody else's.
         if policy.looks_first and not op.doubt:
             await tx.execute(
-                "update remit.operations set sending = true, held = false, throttled = false, due_at = $lease where id = $id",
+                """update remit.operations set sending = true, held = false, throttled = false, due_at = $lease
+                   where id = $id""",
                 id=op.id,
                 lease=op.now + retries.LEASE,
             )

@@ -1,5 +1,7 @@
 """Escalation records: what a person must look at."""
 
+from collections.abc import Sequence
+
 from remit.core.data import Json, digest
 from remit.errors import Conflict, NotFound
 from remit.ledger.records import Escalation
@@ -77,10 +79,12 @@ async def listed(
     after: str | None,
     limit: int,
     tenant: str | None = None,
+    teams: Sequence[str] = (),
 ) -> list[Escalation]:
     rows = await sql.rows(
         """select * from remit.escalations
            where ($team::text is null or team = $team)
+             and (cardinality($teams::text[]) = 0 or team = any($teams))
              and ($tenant::text is null or tenant = $tenant)
              and ($conversation_id::text is null or conversation_id = $conversation_id)
              and ($closed::boolean is null or (closed_at is not null) = $closed)
@@ -89,6 +93,7 @@ async def listed(
         team=team,
         conversation_id=conversation_id,
         tenant=tenant,
+        teams=list(teams),
         closed=closed,
         after=after,
         limit=limit,

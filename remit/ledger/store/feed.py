@@ -13,8 +13,8 @@ from remit.postgres.database import Database, Sql, Transaction
 
 _LOCK = 0x72656D69745F65
 BATCH = 1_000
-_SELECT = """select e.operation_id, e.seq, e.type, e.actor, e.reason, e.at, e.position, o.key, o.team, o.effect, o.tenant,
-                 '{table}' = 'facts' as is_fact
+_SELECT = """select e.operation_id, e.seq, e.type, e.actor, e.reason, e.at, e.position, o.key, o.team, o.effect,
+                 o.tenant, '{table}' = 'facts' as is_fact
              from remit.{table} e join remit.operations o on o.id = e.operation_id"""
 _EVENTS, _FACTS = (_SELECT.format(table=table) for table in ("events", "facts"))
 _HEAD = "greatest((select max(position) from remit.events), (select max(position) from remit.facts), 0)"
@@ -55,7 +55,8 @@ async def number(db: Database) -> bool:
                     union all (select operation_id, at from remit.facts where position is null order by at limit $batch)
                     order by at limit $batch
                 ), waiting as (
-                    select operation_id, seq, fact, max(at) over (partition by operation_id order by seq, fact) as at from (
+                    select operation_id, seq, fact, max(at) over (partition by operation_id order by seq, fact) as at
+                    from (
                         select operation_id, seq, 0 as fact, at from remit.events
                         where position is null and operation_id = any(array(select operation_id from chosen))
                         union all select operation_id, seq, number, at from remit.facts

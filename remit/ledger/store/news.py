@@ -42,8 +42,8 @@ async def announce(tx: Transaction, op: OperationRow, *, replaced: bool = False,
         channel=operations.DUE_CHANNEL,
     )
     # An application that heard of a wait or a doubt must hear how it ended, even if the caller was still listening.
-    followed = op.gate or op.previous_id or op.state.startswith("reconciled") or op.status == "unknown"
-    followed = followed or op.confirmation or op.pending_until or op.reversed
+    waited = op.gate or op.confirmation or op.pending_until or op.previous_id
+    followed = waited or op.reversed or op.state.startswith("reconciled") or op.status == "unknown"
     if news["late"] or (followed and not replaced and not only_to_waiting):
         await tell(tx, op, news["late"])
 

@@ -97,7 +97,8 @@ async def _target(tx: Transaction, proposal: Proposal, outside: Outside) -> str 
         return None
     if open_one := await tx.value(
         """select id from remit.operations where key = $key
-           and (contradicted or not settled and (remit.in_doubt(id) or kind = 'decision' and state = 'started')) limit 1""",
+           and (contradicted or not settled and (remit.in_doubt(id) or kind = 'decision' and state = 'started'))
+           limit 1""",
         key=proposal.compensates,
     ):
         reason = f"What this undoes, {open_one}, has not settled. Wait for it or resolve it, and record this again."
@@ -196,14 +197,15 @@ async def _insert(
                    principal, tenant, state, seq, actor, reason, result, ref, external, happened_at, queued, released,
                    place, undoes_key)
                values (
-                   $id, $key, $generation, $provider_key, $team, $effect, 'effect', $payload, $sources, $hash, $sameness,
-                   $principal, $tenant, 'succeeded', 4, $by, $reason, $result, $ref, true, $at, $queued, $released,
-                   $place, $undoes_key)
+                   $id, $key, $generation, $provider_key, $team, $effect, 'effect', $payload, $sources, $hash,
+                   $sameness, $principal, $tenant, 'succeeded', 4, $by, $reason, $result, $ref, true, $at, $queued,
+                   $released, $place, $undoes_key)
                returning *
            ), noted as (
                insert into remit.acts (by, act, operation_id, reason) values ($by, 'record', $id, $reason)
            ), spent as (
-               insert into remit.cap_uses select cap, $id, amount, $at from unnest($caps::text[], $amounts::numeric[]) u (cap, amount)
+               insert into remit.cap_uses
+               select cap, $id, amount, $at from unnest($caps::text[], $amounts::numeric[]) u (cap, amount)
            )
            select *, case when ref is not null then remit.lock_ref(ref)::text end from made""",
         id=operations.new_id(),

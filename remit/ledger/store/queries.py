@@ -1,5 +1,6 @@
 """Reading the ledger."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from remit.errors import InvalidInput
@@ -64,6 +65,8 @@ async def listed(
     since: datetime | None = None,
     until: datetime | None = None,
     asked_by: str | None = None,
+    teams: Sequence[str] = (),
+    effects: Sequence[str] = (),
     after: str | None = None,
     newest_first: bool = False,
     limit: int = 1_000,
@@ -75,6 +78,8 @@ async def listed(
         "key": (key, f"key >= $key and key < $key || ' ' and {PLAIN_KEY} = $key"),
         "prefix": (key_prefix, "key >= $prefix and key < $prefix || chr(1114111)"),
         "team": (team, "team = $team"),
+        "teams": (list(teams) or None, "team = any($teams)"),
+        "effects": (list(effects) or None, "effect = any($effects)"),
         "tenant": (tenant, "tenant = $tenant"),
         "principal": (principal, "principal = $principal"),
         "effect": (effect, "effect = $effect"),

@@ -66,7 +66,8 @@ async def follow_up(db: Database, team: str, pending_for: Mapping[str, timedelta
     """Apply what a crash left unapplied, and escalate what has waited in vain. A settlement names no team."""
     rows = await db.rows(
         """select number, effect, ref, tenant from remit.settlements
-           where due_at <= now() and (effect = any($mine) or due_at <= now() - $long::interval) order by due_at limit 50""",
+           where due_at <= now() and (effect = any($mine) or due_at <= now() - $long::interval)
+           order by due_at limit 50""",
         mine=list(pending_for),
         long=PENDING_FOR,
     )

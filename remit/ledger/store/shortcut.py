@@ -34,9 +34,9 @@ async def begin(
     try:
         row = await sql.one(
             """select * from remit.begin_first(
-                   $call, $run, $thread, $wait, $id, $key, $plain_key, $provider_key, $team, $effect, $payload, $sources,
-                   $hash, $sameness, $principal, $tenant, $conversation_id, $reason, $prepared, $may_share, $timeout,
-                   $lease, $resend_for, $caps, $amounts, $limits, $windows)""",
+                   $call, $run, $thread, $wait, $id, $key, $plain_key, $provider_key, $team, $effect, $payload,
+                   $sources, $hash, $sameness, $principal, $tenant, $conversation_id, $reason, $prepared, $may_share,
+                   $timeout, $lease, $resend_for, $caps, $amounts, $limits, $windows)""",
             call=caller.id,
             run=caller.run_id,
             thread=caller.thread,

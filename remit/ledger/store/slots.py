@@ -1,4 +1,4 @@
-"""An effect's `concurrency` and `rate`, across all workers. What finds no slot is parked, and let go as room appears."""
+"""An effect's `concurrency` and `rate`, across all workers. What finds no slot is parked until there is room."""
 
 from collections.abc import Callable, Sequence
 from datetime import timedelta
@@ -31,7 +31,8 @@ async def take(tx: Transaction, op: Snapshot, limits: Limits) -> bool:
             f"""with gone as (
                     delete from remit.slots where team = $team and effect = $effect and until <= now()
                       and taken_at <= now() - $per::interval and (operation_id, attempt) <> ($id, $attempt))
-                insert into remit.slots select $id, $attempt, $team, $effect, clock_timestamp(), clock_timestamp() + $lease
+                insert into remit.slots
+                select $id, $attempt, $team, $effect, clock_timestamp(), clock_timestamp() + $lease
                 from ({_ROOM}) free where room > 0
                 on conflict (operation_id, attempt) do update set taken_at = excluded.taken_at, until = excluded.until
                 returning true""",
@@ -61,7 +62,8 @@ async def release(sql: Sql, operation_id: str, attempt: int) -> None:
                update remit.slots set until = '-infinity' where operation_id = $id and attempt = $attempt
                returning team, effect)
            select pg_notify($channel, '') from freed
-           where exists (select from remit.operations o where (o.team, o.effect) = (freed.team, freed.effect) and throttled)""",
+           where exists (select from remit.operations o
+                         where (o.team, o.effect) = (freed.team, freed.effect) and throttled)""",
         id=operation_id,
         attempt=attempt,
         channel=DUE_CHANNEL,
@@ -71,7 +73,8 @@ async def release(sql: Sql, operation_id: str, attempt: int) -> None:
 async def park(tx: Transaction, op: Snapshot) -> Progress:
     await tx.execute(
         """with parked as (
-               update remit.operations set throttled = true, sending = false, held = false, due_at = null where id = $id)
+               update remit.operations set throttled = true, sending = false, held = false, due_at = null
+               where id = $id)
            select pg_notify($channel, '')""",
         id=op.id,
         channel=DUE_CHANNEL,

@@ -89,7 +89,8 @@ async def next_generation(
     generation = await tx.value("select max(generation) + 1 from remit.operations where key = $key", key=op.key)
     generation = max(generation, sent_as[0]) if sent_as else generation
     copied = """key, team, effect, kind, payload, sources, payload_hash, sameness, principal, tenant, conversation_id,
-                agent, run_id, confirmation, edited, edited_by, edit_reason, decision_id, blocked, undoes_key, compensates"""
+                agent, run_id, confirmation, edited, edited_by, edit_reason, decision_id, blocked, undoes_key,
+                compensates"""
     await tx.execute(
         f"""with made as (
                 insert into remit.operations (

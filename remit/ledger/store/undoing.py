@@ -12,7 +12,8 @@ from remit.postgres.database import Transaction
 _REFRESH = """
     with tied as (
         select o.id, coalesce(bool_or(undo.state in ('succeeded', 'reconciled_success')
-                                      and not undo.contradicted and not undo.overruled and not undo.reversed), false) as done,
+                                      and not undo.contradicted and not undo.overruled
+                                      and not undo.reversed), false) as done,
                coalesce(bool_or(undo.contradicted or not undo.settled and remit.in_doubt(undo.id)), false) as maybe
         from remit.operations o left join remit.undone u on u.operation_id = o.id
         left join remit.operations undo on undo.id = u.undo_id
