@@ -1,7 +1,7 @@
 """The Temporal plugin that makes any worker serve a team."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import replace
 from datetime import timedelta
@@ -33,8 +33,7 @@ from remit.core.settings import Settings
 from remit.errors import InvalidInput
 from remit.ledger.catalog import MOST_IN_FLIGHT
 from remit.ledger.sender import Sender
-from remit.ledger.sweeper import sweep
-from remit.ledger.webhooks import Relay
+from remit.ledger.sweeper import sweeping
 from remit.postgres import schema
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
@@ -120,17 +119,11 @@ class Plugin(SimplePlugin):
             sender = Sender(rt.db, rt.catalog, wake, min(MOST_IN_FLIGHT, max(settings.concurrency // 4, 1)))
             stack.push_async_callback(sender.drain, settings.shutdown_seconds)
             self._activities.attach(rt, sender)
-            chores: list[Callable[[], Coroutine[Any, Any, None]]] = [
-                partial(sweep, rt.db, rt.team.name, wake, sender.busy)
-            ]
-            if rt.team.orchestrator:
-                chores.append(partial(waking.sweep_news, temporal, rt))
-            if settings.webhook_url:
-                chores.append(Relay(rt.db, rt.team.name, settings.webhook_url, settings.webhook_secret).run)
             if rt.roster.agents:
                 await rt.endpoints.warm()
-            for chore in chores:
-                stack.push_async_callback(_end, asyncio.create_task(chore()))
+            await stack.enter_async_context(sweeping(rt.db, rt.catalog, settings, wake, sender.busy))
+            if rt.team.orchestrator:
+                stack.push_async_callback(_end, asyncio.create_task(waking.sweep_news(temporal, rt)))
             logs.log.info("worker_started", team=rt.team.name, task_queue=rt.team.task_queue)
             yield
 

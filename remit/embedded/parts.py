@@ -23,6 +23,7 @@ from remit.ledger.store.requests import Caller
 from remit.ledger.sweeper import sweeping
 from remit.postgres import schema
 from remit.postgres.database import Database
+from remit.store import catalogs
 
 _TIMER_SECONDS = 2
 """A longer wait is left to the sweeper."""
@@ -124,5 +125,6 @@ async def opened(team: Team, database_url: str | None, *, advance: bool) -> Asyn
         parts = Parts(await mounted(team, stack), db, deps)
         stack.push_async_callback(parts.close, settings.shutdown_seconds)
         if advance:
+            await catalogs.publish(db, team.name, parts.catalog.writes)
             await stack.enter_async_context(sweeping(db, parts.catalog, settings, parts.wake, parts.sender.busy))
         yield parts

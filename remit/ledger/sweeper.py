@@ -1,14 +1,13 @@
 """The sweeper: whatever Postgres says is due gets woken, even after its scheduler has lost everything."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 
 from remit.core.logs import describe, log
 from remit.core.settings import Settings
 from remit.errors import Unavailable
 from remit.ledger.catalog import Catalog
-from remit.ledger.retries import Limits
 from remit.ledger.sender import Wake
 from remit.ledger.store import schedule, settlements, slots
 from remit.ledger.store.operations import DUE_CHANNEL
@@ -25,7 +24,7 @@ async def sweeping(
 ) -> AsyncIterator[None]:
     """All that a worker or a `Ledger` does for its team unasked: due operations, settlements and webhooks."""
     relays = [Relay(db, catalog.team, url, settings.webhook_secret)] if (url := settings.webhook_url) else []
-    chores = [sweep(db, catalog.team, wake, busy, catalog.limits), _follow_up(db, catalog), *(r.run() for r in relays)]
+    chores = [_sweep(db, catalog, wake, busy), _follow_up(db, catalog), *(r.run() for r in relays)]
     tasks = [asyncio.create_task(chore) for chore in chores]
     try:
         yield
@@ -50,9 +49,7 @@ def _failed(error: Exception) -> None:
     log.warning("sweep_failed", error=str(error) if isinstance(error, Unavailable) else describe(error))
 
 
-async def sweep(
-    db: Database, team: str, wake: Wake, busy: Collection[str], limits: Callable[[str], Limits | None] = lambda _: None
-) -> None:
+async def _sweep(db: Database, catalog: Catalog, wake: Wake, busy: Collection[str]) -> None:
     """Runs until it is cancelled. `busy` names the effects for which this process has no room just now."""
     due, listener = asyncio.Event(), Listener(db)
     try:
@@ -62,8 +59,8 @@ async def sweep(
                     pause: float = _POLL_SECONDS
                     while True:
                         due.clear()
-                        room_in = await slots.let_go(db, team, limits)
-                        offer = await schedule.offer(db, team, busy)
+                        room_in = await slots.let_go(db, catalog.team, catalog.limits)
+                        offer = await schedule.offer(db, catalog.team, busy)
                         await asyncio.gather(*(wake(*each) for each in offer.fresh))
                         # While a backlog drains, look again as soon as a worker may have taken something up.
                         soon = _SOONEST_SECONDS if offer.fresh or pause == _POLL_SECONDS else pause * 1.5

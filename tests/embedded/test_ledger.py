@@ -18,7 +18,9 @@ async def test_work_waits_while_nothing_runs_and_any_ledger_or_worker_takes_it_o
     provider, url = Provider(TryLater()), stack.database_url
     team = Team(name="shop", effects=[provider.refund(approval=Approval(), wait=timedelta(0))])
     async with Ledger(team, database_url=url) as ledger:
-        first, second = [await ledger.request("refund", {"order_id": order, "cents": 5}, request_id="r") for order in "AB"]
+        first, second = [
+            await ledger.request("refund", {"order_id": order, "cents": 5}, request_id="r") for order in "AB"
+        ]
 
     await approve(stack.client, first.operation_id)
     async with Database(url) as db:
@@ -31,7 +33,10 @@ async def test_work_waits_while_nothing_runs_and_any_ledger_or_worker_takes_it_o
         await reaches(client, second.operation_id, "succeeded")
         again = await client.request("shop", "refund", A, request_id="r")
 
-    assert (again.operation_id, again.duplicate) == (first.operation_id, False) and provider.applied == [("A", 5), ("B", 5)]
+    assert (again.operation_id, again.duplicate) == (first.operation_id, False) and provider.applied == [
+        ("A", 5),
+        ("B", 5),
+    ]
 
 
 async def test_a_blocking_ledger_serves_many_threads_inside_its_lifespan(stack):

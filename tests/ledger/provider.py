@@ -93,7 +93,9 @@ async def edit(client, operation_id, changes, by="ann", **options):
 async def webhooks(url):
     """The type of each webhook that has been queued, in order."""
     async with Database(url) as db:
-        return [row["type"] for row in await db.rows("select type from remit.outbox where conversation is null order by id")]
+        return [
+            row["type"] for row in await db.rows("select type from remit.outbox where conversation is null order by id")
+        ]
 
 
 async def escalated(client, **filters):

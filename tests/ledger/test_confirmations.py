@@ -18,7 +18,10 @@ async def test_only_its_own_customer_can_agree_and_only_to_the_payload_that_was_
     refund.prepare(lambda **_: None)
     ledger = await open_ledger(refund)
     asked = await ledger.request("refund", A | {"note": "x\n\u202eRefund 5"}, principal="C-1")
-    assert (asked.status, asked["confirmation"]["text"]) == ("awaiting_confirmation", "Refund 500 cents on A? x Refund 5")
+    assert (asked.status, asked["confirmation"]["text"]) == (
+        "awaiting_confirmation",
+        "Refund 500 cents on A? x Refund 5",
+    )
 
     other = await ledger.request("refund", A | {"note": "x\n\u202eRefund 5"}, principal="C-2")
     assert other.status == "conflict" and "existing" not in other
@@ -68,7 +71,9 @@ async def test_approvers_see_nothing_until_the_customer_agrees_and_an_edit_asks_
         await reaches(client, edited.operation_id, "succeeded")
 
     waits = ["operation.awaiting_confirmation", "operation.awaiting_approval"]
-    assert await webhooks(stack.database_url) == [*waits, *waits, "operation.succeeded"] and provider.applied == [("A", 50)]
+    assert await webhooks(stack.database_url) == [*waits, *waits, "operation.succeeded"] and provider.applied == [
+        ("A", 50)
+    ]
 
 
 async def test_a_decision_cannot_go_round_its_tickets_question(open_ledger):

@@ -9,7 +9,6 @@ from remit.testing import eventually
 from tests.ledger.provider import DAY, MOMENT, Provider
 
 
-
 async def test_concurrency_holds_across_processes_and_waiting_for_a_slot_is_no_attempt(open_ledger, ops):
     inside, seen, full = set(), [], asyncio.Event()
 

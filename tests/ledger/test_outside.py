@@ -26,7 +26,12 @@ async def test_a_record_takes_the_key_skips_every_gate_and_is_never_sent(stack):
         with pytest.raises(InvalidInput, match="cents"):
             await stack.client.record("shop", "refund", {"order_id": "C"}, **done())
 
-    assert (first.status, first.duplicate, again.duplicate, again.operation_id) == ("succeeded", False, True, first.operation_id)
+    assert (first.status, first.duplicate, again.duplicate, again.operation_id) == (
+        "succeeded",
+        False,
+        True,
+        first.operation_id,
+    )
     assert (duplicate.status, duplicate["external"]) == ("succeeded", True) and "exceed the cap" in over.reason
     audit = await stack.client.audit(first.operation_id)
     assert [event.type for event in audit.events] == ["proposed", "approved", "started", "succeeded"]
@@ -89,7 +94,9 @@ async def test_a_record_beside_a_send_in_doubt_stops_resends_for_good_and_keeps_
 
     clash = await ledger.record("refund", A, **done(ref="re_1"))
     assert clash.status == (await ledger.request("refund", A)).status == "conflict"
-    assert (await ledger.record("refund", A, **done(ref="re_1"))).duplicate and await escalated(ops) == ["contradiction"]
+    assert (await ledger.record("refund", A, **done(ref="re_1"))).duplicate and await escalated(ops) == [
+        "contradiction"
+    ]
     await ops.resolve(clash.operation_id, happened=True, **OPERATOR)
     answers.append(DidNotHappen())
     await reaches(ops, doubted.operation_id, "failed")
@@ -119,7 +126,11 @@ async def test_an_outside_undo_frees_the_key_in_either_order_unless_it_came_befo
     provider = Provider()
     recall = provider.refund(name="recall", key="recall:{order_id}", compensates="refund:{order_id}")
     ledger = await open_ledger(provider.refund(), recall)
-    stories = {"A": [("refund", 2), ("recall", 1)], "B": [("recall", 1), ("refund", 2)], "C": [("refund", 1), ("recall", 2)]}
+    stories = {
+        "A": [("refund", 2), ("recall", 1)],
+        "B": [("recall", 1), ("refund", 2)],
+        "C": [("refund", 1), ("recall", 2)],
+    }
 
     for order, records in stories.items():
         for name, days in records:

@@ -140,7 +140,9 @@ async def test_a_failure_from_before_the_success_freezes_the_key_and_a_repeat_ca
 
 async def test_reversing_a_ticket_or_an_undo_escalates_and_corrects_what_counted_on_it(open_ledger, ops):
     refund = Provider(Happened(ref="re_1"), Happened(ref="re_2")).refund()
-    recall = Provider(Happened(ref="rc_1")).refund(name="recall", key="recall:{order_id}", compensates="refund:{order_id}")
+    recall = Provider(Happened(ref="rc_1")).refund(
+        name="recall", key="recall:{order_id}", compensates="refund:{order_id}"
+    )
 
     @decision(key="return:{order_id}")
     def take_back(order_id: str):

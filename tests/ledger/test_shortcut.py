@@ -10,10 +10,11 @@ from remit.postgres.pool import Loan
 from tests.ledger.provider import DAY, MOMENT, Provider, reaches, webhooks
 
 A = {"order_id": "A", "cents": 5}
-TIMES = "'{id,number,provider_key,created_at,updated_at,resend_until,woken_at,pending_until,due_at}'::text[]"
+VARY = "'{id,number,provider_key,created_at,updated_at,resend_until,woken_at,pending_until,due_at}'::text[]"
 STORED = {
-    "operations": f"to_jsonb(o) - {TIMES} || jsonb_build_object('resends', resend_until is null) from remit.operations o",
-    "events": "to_jsonb(x) - '{operation_id,at}'::text[] from remit.events x join remit.operations o on o.id = operation_id",
+    "operations": f"to_jsonb(o) - {VARY} || jsonb_build_object('r', resend_until is null) from remit.operations o",
+    "events": """to_jsonb(x) - '{operation_id,at}'::text[]
+                 from remit.events x join remit.operations o on o.id = operation_id""",
     "attempts": """jsonb_build_array(x.number, outcome, x.reason, x.result, deadline - started_at, ended_at is null)
                    from remit.attempts x join remit.operations o on o.id = operation_id""",
     "calls": """jsonb_build_array(x.id, thread, x.run_id, name, x.key, verdict, told, ended_at is null)
@@ -37,19 +38,32 @@ async def play(url, seed):
     async def pay(n: int, cents: int):
         """Pay."""
         ref = f"re_{n}"
-        return [{"n": n}, None, Happened(n, ref=ref), Happened(ref=ref), Refused("No."), Pending(ref=ref), Failed("No.")][n % 7]
+        return [
+            {"n": n},
+            None,
+            Happened(n, ref=ref),
+            Happened(ref=ref),
+            Refused("No."),
+            Pending(ref=ref),
+            Failed("No."),
+        ][n % 7]
 
     async with Ledger(Team(name="shop", effects=[pay]), database_url=url, advance=False) as ledger, Database(url) as db:
         for _ in range(120):
             n, tenant = rng.randrange(28), rng.choice([None, "acme", "acme"])
             if rng.random() < 0.15:
-                await ledger.settle(effect="pay", ref=f"re_{n}", happened=False, at=datetime(2100, 1, 1, tzinfo=UTC), tenant=tenant)
+                await ledger.settle(
+                    effect="pay", ref=f"re_{n}", happened=False, at=datetime(2100, 1, 1, tzinfo=UTC), tenant=tenant
+                )
                 continue
             who = {"principal": rng.choice(["C-1", "C-1", "C-1", "C-2"]), "thread_id": rng.choice([None, "t"])}
             given = {"n": n, "cents": rng.choice([3, 3, 3, 3, 4, 9])}
             outcome = await ledger.request("pay", given, tenant=tenant, request_id=str(rng.randrange(3)), **who)
             told.append(list({**outcome, "operation_id": None}.items()))
-        stored = {name: [row[0] for row in await db.rows(f"select (x)::text from (select o.number, {query}) x order by 1")] for name, query in STORED.items()}
+        stored = {
+            name: [row[0] for row in await db.rows(f"select (x)::text from (select o.number, {query}) x order by 1")]
+            for name, query in STORED.items()
+        }
     return told, stored, await webhooks(url)
 
 

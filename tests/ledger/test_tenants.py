@@ -21,7 +21,10 @@ async def test_two_merchants_with_one_order_id_share_no_key_cap_ref_or_request_i
     assert [(each.status, each.duplicate, each.key) for each in made] == [("succeeded", False, "refund:A")] * 2
     assert [(call.tenant, call.key) for call in provider.calls] == [("acme", "refund:A"), ("bolt", "refund:A")]
     assert len({call.idempotency_key for call in provider.calls}) == 2 and 'cap "all" of' in over.reason
-    assert [(op.tenant, op.status) for op in await ops.operations(key="refund:A")] == [("acme", "succeeded"), ("bolt", "failed")]
+    assert [(op.tenant, op.status) for op in await ops.operations(key="refund:A")] == [
+        ("acme", "succeeded"),
+        ("bolt", "failed"),
+    ]
     assert [op.key for op in await ops.operations(tenant="bolt")] == ["refund:A"]
     with pytest.raises(InvalidInput, match="require_tenant"):
         await ledger.request("refund", A)
@@ -50,7 +53,11 @@ async def test_adopting_tenants_frees_no_old_key_and_keeps_what_was_spent(open_l
     for name in ("refund", "recall"):
         blocked = await ledger.request(name, A, tenant="acme")
         assert blocked.status == "conflict" and "adopt" in blocked.reason and "existing" not in blocked
-    assert await ops.adopt("acme", dry_run=True, **OPERATOR) == await ops.adopt("acme", key_prefix="refund:", **OPERATOR) == 1
+    assert (
+        await ops.adopt("acme", dry_run=True, **OPERATOR)
+        == await ops.adopt("acme", key_prefix="refund:", **OPERATOR)
+        == 1
+    )
 
     assert (await ledger.request("refund", A, tenant="acme")).operation_id == old.operation_id
     assert "exceed" in (await ledger.request("refund", {"order_id": "B", "cents": 5}, tenant="acme")).reason
@@ -87,5 +94,9 @@ async def test_a_key_may_name_the_principal(open_ledger):
 
     made = [await ledger.request("refund", A, principal=who) for who in ("C-1", "C-2", "C-1", None)]
 
-    assert [(each.key, each.duplicate) for each in made[:3]] == [("gift:C-1", False), ("gift:C-2", False), ("gift:C-1", True)]
+    assert [(each.key, each.duplicate) for each in made[:3]] == [
+        ("gift:C-1", False),
+        ("gift:C-2", False),
+        ("gift:C-1", True),
+    ]
     assert made[3].status == "failed" and "principal" in made[3].reason

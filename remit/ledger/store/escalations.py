@@ -104,11 +104,11 @@ async def listed(
 async def get(sql: Sql, escalation_id: str) -> Escalation:
     row = await sql.row("select * from remit.escalations where id = $id", id=escalation_id)
     if row is None:
-        raise _not_found(escalation_id)
+        raise not_found(escalation_id)
     return _view(row)
 
 
-def _not_found(escalation_id: str) -> NotFound:
+def not_found(escalation_id: str) -> NotFound:
     return NotFound(f'There is no escalation "{escalation_id}". List them with `remit ops escalations`.')
 
 
@@ -116,7 +116,7 @@ def _not_found(escalation_id: str) -> NotFound:
 async def close(tx: Transaction, escalation_id: str, *, by: str, reason: str) -> Escalation:
     row = await tx.row("select * from remit.escalations where id = $id for update", id=escalation_id)
     if row is None:
-        raise _not_found(escalation_id)
+        raise not_found(escalation_id)
     if row["closed_at"]:
         raise Conflict(f"Escalation {escalation_id} was already closed by {row['closed_by']}.")
     await note(tx, by, "close_escalation", row["operation_id"], reason)
