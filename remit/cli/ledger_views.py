@@ -7,6 +7,7 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from remit.books.findings import Finding
 from remit.cli.terminal import badge, brief, plain, table, when
 from remit.core.data import Json
 from remit.ledger.records import Audit, Escalation, Operation, shown_events, shown_state
@@ -16,15 +17,22 @@ def _json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def _standing(op: Operation) -> str:
+    facts = {"cancelled": op.cancelled, "compensated": op.compensated, "reversed": op.reversed, "pending": op.pending}
+    return next((word for word, holds in facts.items() if holds and not op.contradicted), op.status)
+
+
 def operations(found: Sequence[Operation]) -> Table:
-    rows = table("id", "key", "status", "with")
+    tenants = any(op.tenant for op in found)
+    rows = table("id", *["tenant"] * tenants, "key", "status", "with")
     for op in found:
         # What the key already says is left out.
         beyond = (f"{n}={_json(v)}" for n, v in op.payload.items() if not (isinstance(v, str) and v in op.key))
         rows.add_row(
             plain(op.id),
+            *[brief(op.tenant or "")] * tenants,
             brief(op.key),
-            badge("cancelled" if op.cancelled else "compensated" if op.compensated else op.status),
+            badge(_standing(op)) + plain(" (outside)" * op.external, "dim"),
             brief(" ".join(beyond), limit=100),
         )
     return rows
@@ -47,6 +55,7 @@ def details(audit: Audit) -> Table:
         "operation": plain(op.id, "bold"),
         "key": brief(f"{op.key} (generation {op.generation}{', frozen' * audit.frozen})", limit=1_000),
         "state": badge(shown_state(op)) + plain(f" by a late result; it was {op.state}" * op.contradicted, "red"),
+        "tenant": brief(op.tenant or ""),
         "effect": plain(op.effect),
         "payload": plain(_json(op.payload), "bold"),
         "hash": plain(op.payload_hash),
@@ -54,9 +63,12 @@ def details(audit: Audit) -> Table:
             plain(f"{t.effect} {_json(t.payload)} ") + badge(shown_state(t)) for t in audit.tickets
         ),
         "asked": brief(" ".join(filter(None, asker)), limit=1_000),
+        "customer asked": plain(op.confirmation or ""),
+        "done outside": plain(when(op.happened_at) if op.external and op.happened_at else ""),
         "votes needed": brief(" ".join(filter(None, needs or ()))),
         "reason": plain(op.reason or ""),
         "result": plain("" if op.result is None else _json(op.result)),
+        "provider ref": brief(op.ref or "", limit=1_000),
         "provider key": plain(audit.idempotency_key if audit.attempts else ""),
         "edited by": plain(": ".join(filter(None, (op.edited_by, op.edit_reason)))),
         "part of": plain(op.decision_id or ""),
@@ -77,6 +89,11 @@ def history(audit: Audit) -> Group:
     entries = [
         *((act.at, plain(act.act, "bold"), act.by, act.reason) for act in audit.acts),
         *((event.at, badge(event.type), event.actor, event.reason) for event in events),
+        *((fact.at, badge(fact.type), fact.actor, fact.reason) for fact in audit.facts),
+        *(
+            (word.at, plain(f"provider: {'succeeded' if word.happened else 'failed'}", "bold"), word.by, word.reason)
+            for word in audit.settlements
+        ),
         *(
             (max(a.started_at, began), plain(f"attempt {a.number}: {a.outcome or 'no answer'}"), "", a.reason)
             for a in audit.attempts
@@ -91,7 +108,22 @@ def history(audit: Audit) -> Group:
 def escalations(found: Sequence[Escalation]) -> Table:
     rows = table("id", "about", "reason", "detail")
     for each in found:
-        about = each.operation_id or f"{each.team}/{each.conversation_id}"
+        about = each.operation_id or "/".join(filter(None, (each.team, each.conversation_id)))
+        about += "" if each.tenant is None else f" of {each.tenant}"
         closing = f" Closed by {each.closed_by}: {each.note}" if each.closed_at else ""
         rows.add_row(plain(each.id), brief(about), brief(each.reason), brief(each.detail + closing, limit=400))
+    return rows
+
+
+def findings(found: Sequence[Finding]) -> Table:
+    rows = table("operation", "kind", "key", "ref", "when", "detail")
+    for each in found:
+        rows.add_row(
+            plain(each.operation_id or ""),
+            plain(each.kind, "red") + plain(", recorded" * each.recorded, "green"),
+            brief(each.key or ""),
+            brief(each.ref or ""),
+            when(each.at),
+            brief(each.detail, limit=1_000),
+        )
     return rows

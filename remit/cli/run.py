@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 import yaml
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from remit.cli.progress import progress
 from remit.cli.running import require_worker, run
 from remit.cli.terminal import AsJson, complain, err, out, plain, print_json
 from remit.client import Client, connect, flows
@@ -112,23 +112,16 @@ class _Job:
             for name, value in waiting:
                 ends[name] = await self._one(name, value)
 
-        columns = (TextColumn(self._flow), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
         lanes = asyncio.gather(*(lane() for _ in range(concurrency)))
-        with Progress(*columns, console=err, disable=not err.is_terminal) as bar:
-            task, tenths = bar.add_task("", total=len(values) if batch else None), 0
+        with progress(self._flow, len(values) if batch else None) as bar:
             try:
                 while not (await asyncio.wait([lanes], timeout=_POLL_SECONDS))[0]:
                     done, total = (len(ends), len(values)) if batch else await self._items(next(iter(values)))
                     if total:
-                        bar.update(task, completed=done, total=total)
-                        # A log has no bar, so it gets a line for each tenth.
-                        if bar.disable and tenths < (tenths := done * 10 // total):
-                            err.print(f"{self._flow}: {done:,}/{total:,}")
+                        bar.update(done, total)
                 await lanes
             finally:
                 lanes.cancel()
-            whole = bar.tasks[0].total or 1
-            bar.update(task, completed=whole, total=whole)
         return ends
 
     async def _items(self, name: str) -> tuple[int, int]:

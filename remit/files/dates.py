@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, tzinfo
 
 from remit.core.data import clip
 from remit.files.source import Unreadable
@@ -49,9 +49,9 @@ class Dates:
             if day := self._day(cell[: clock.start()] if clock else cell):
                 return (datetime.combine(day, _time(clock)) if clock else day).isoformat()
         except ValueError:
-            raise not_a_date(cell) from None
+            raise _not_a_date(cell) from None
         if re.fullmatch(r"[-+]?[\d.]+([eE][-+]?\d+)?", cell):
-            raise not_a_date(cell)
+            raise _not_a_date(cell)
         return cell
 
     def _day(self, text: str) -> date | None:
@@ -92,5 +92,16 @@ def _time(clock: re.Match[str]) -> time:
     return time.fromisoformat(f"{hour:02}:{clock['minute']}:{clock['second'] or '00'}{zone}")
 
 
-def not_a_date(cell: str) -> Unreadable:
+def _not_a_date(cell: str) -> Unreadable:
     return Unreadable(f'"{clip(cell, 40)}" cannot be read as a date. Write it as 2026-03-04 or 2026-03-04T15:30:00Z.')
+
+
+def moment(iso: str, zone: tzinfo) -> datetime:
+    """What `Dates.read` gave, as an instant. A date alone is the start of its day."""
+    try:
+        found = datetime.fromisoformat(iso)
+    except ValueError:
+        raise _not_a_date(iso) from None
+    if not 1900 <= found.year < 9000:
+        raise _not_a_date(iso)
+    return found if found.tzinfo else found.replace(tzinfo=zone)

@@ -1,0 +1,54 @@
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from pydantic import create_model
+
+from remit.errors import InvalidInput
+from remit.files.cells import Spelling
+from remit.files.entries import Layout, read_entries
+
+SCHEMA = create_model("Refund", order_id=str, cents=int, note=(str, "")).model_json_schema()
+WHEN = datetime(2026, 3, 4, tzinfo=UTC)
+
+
+def read(folder, text, *, complete=True, **layout):
+    (folder / "t.csv").write_text(text)
+    return read_entries(folder / "t.csv", SCHEMA, Layout(**layout), complete=complete)
+
+
+def test_a_providers_export_is_read_by_what_the_user_says_of_it(tmp_path):
+    text = "Refunds\n\nid;Order;Amount;Created;Status;Fee\nre_1;007;1.000;04/03/2026 01:00;OK;1\nre_2;8;x;y;Failed;1\n"
+    entries = read(
+        tmp_path,
+        text,
+        columns={"order_id": "Order", "cents": "Amount"},
+        only={"Status": ["ok"]},
+        zone=ZoneInfo("Europe/Berlin"),
+        spelling=Spelling(",", day_first=True),
+    )
+    (row,) = entries.rows
+    assert (row.arguments, row.at, row.ref, row.place) == ({"order_id": "007", "cents": "1000"}, WHEN, "re_1", "line 4")
+    assert (entries.ignored, entries.left_out) == (["fee"], 1)
+
+
+def test_an_export_to_compare_with_may_lack_arguments(tmp_path):
+    (row,) = read(tmp_path, "order_id,ref\n7,\n", complete=False, at=WHEN).rows
+    assert (row.arguments, row.ref, row.at) == ({"order_id": "7"}, None, WHEN)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("order_id,at\n7,2026-03-04\n", 'no column "cents"'),
+        ("order_id,cents\n7,1\n", "No column says when"),
+        ("order_id,cents,at\n7,1,\n", "line 2: The row has no time"),
+        ("order_id,cents,at\n7,,2026-03-04\n", 'line 2, column "cents": The cell is empty'),
+        ("order_id,cents,at\n7,1,yesterday\n", "line 2: .*cannot be read as a date"),
+        ("order_id,cents,at,status\n7,1,2026-03-04,failed\n", "line 2: .*--only status=succeeded"),
+        ("order_id,cents,at,tenant\n7,1,2026-03-04,acme\n", "line 2: .*one tenant at a time"),
+    ],
+)
+def test_a_file_that_could_record_something_false_is_refused(tmp_path, text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(tmp_path, text)
