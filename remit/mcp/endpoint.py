@@ -29,6 +29,8 @@ class Endpoint:
         else:
             self._check_url(self.url)
         for option, values in (("env", self.env), ("headers", self.headers)):
+            if not isinstance(values, Mapping):
+                raise InvalidInput(f"{self.title} needs a dict for {option}=.")
             for name, value in values.items():
                 if not isinstance(value, str):
                     raise InvalidInput(f'{self.title} has no text for {option}["{name}"]. Is its variable set?')

@@ -47,6 +47,14 @@ def all_of(result: CallToolResult) -> Json:
     return fields | {name: "\n".join(more)}
 
 
+def body_of(result: CallToolResult) -> Json:
+    """The provider's own answer. A server in Python wraps a tool's text in "result"."""
+    value = value_of(result)
+    if isinstance(value, dict) and list(value) == ["result"] and isinstance(value["result"], str):
+        return _loaded(value["result"])
+    return value
+
+
 def _repeats(text: str, data: Json) -> bool:
     return bool(text == data or _loaded(text) == data)
 

@@ -1,7 +1,7 @@
 """A server's names and schemas, as Remit and a model need them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -12,10 +12,11 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from remit.agents.agent import CHECK_LEDGER, REPORT
+from remit.core import nested
 from remit.core.data import Json, JsonObject, clip, digest
-from remit.core.nested import leniently
 from remit.core.signature import Arguments, Signature
 from remit.errors import InvalidInput
+from remit.mcp import paths
 from remit.mcp.schemas import validator_class
 
 
@@ -32,19 +33,27 @@ def model_names(names: Sequence[str], prefix: str) -> dict[str, str]:
 
 
 class SchemaSignature(Signature):
-    """Arguments checked against a server's JSON Schema, and spelled one way so that a repeat is seen as one."""
+    """Arguments checked against a server's JSON Schema, and spelled one way so that a repeat is seen as one.
 
-    def __init__(self, owner: str, schema: JsonObject, hidden: str | None = None) -> None:
+    Remit fills in the `hidden` arguments. Those that are `needed` must be given, whatever the server's schema says.
+    """
+
+    def __init__(
+        self, owner: str, schema: JsonObject, hidden: Collection[str] = (), needed: Collection[str] = ()
+    ) -> None:
         # Some servers write null for a part that is empty.
         schema = {word: v for word, v in schema.items() if v is not None or word not in ("properties", "required")}
         kind = validator_class(owner, schema)
         schema = _inlined(schema)
-        properties = dict(schema.get("properties", {}))
-        if hidden is not None and properties.pop(hidden, None) is None:
-            raise InvalidInput(f'{owner} has no argument "{hidden}". It has: {", ".join(properties)}.')
-        self._hidden = hidden
-        self._properties = properties
-        self._required = [name for name in schema.get("required", ()) if name != hidden]
+        self._hidden = [path for path in hidden if path in schema.get("properties", {})]
+        self._replaced = [path for path in hidden if path not in self._hidden]
+        self._needed = needed
+        for path in hidden:
+            schema = paths.hiding(owner, schema, path)
+        for path in needed:
+            schema = paths.requiring(owner, schema, path)
+        self._properties = properties = dict(schema.get("properties", {}))
+        self._required = list(schema.get("required", ()))
         self.names = tuple(dict.fromkeys([*properties, *self._required]))
         self.hints = dict.fromkeys(self.names, Any)
         self.schema = {name: v for name, v in schema.items() if name not in ("$schema", "title", "required")}
@@ -69,11 +78,14 @@ class SchemaSignature(Signature):
         return {name: value for name, value in arguments.items() if value is not None or self._allows(name, None)}
 
     def parse(self, given: Mapping[str, Json]) -> Arguments:
-        return leniently(self._parse, dict(given), self.schema)
+        return nested.leniently(self._parse, dict(given), self.schema)
 
     def _parse(self, given: JsonObject) -> Arguments:
         arguments = self._read(given)
         _refuse(self._errors(arguments))
+        for path in self._needed:
+            if arguments.get(path, nested.at(arguments, path)) is None:
+                raise InvalidInput(f'Invalid arguments. "{path}" needs a value.')
         for name in self._properties:
             if name not in arguments:
                 with suppress(KeyError):
@@ -102,9 +114,10 @@ class SchemaSignature(Signature):
         raise KeyError(name)
 
     def _read(self, given: Mapping[str, Json]) -> JsonObject:
-        if extra := [name for name in given if name == self._hidden or not (self._open or name in self.names)]:
+        if extra := [name for name in given if name in self._hidden or not (self._open or name in self.names)]:
             raise InvalidInput(f'Invalid arguments. There is no "{clip(extra[0], 60)}". Use: {", ".join(self.names)}.')
-        return self.for_server(_whole(to_jsonable_python(dict(given))))
+        # A provider's own docs tell a model to invent an idempotency key, and it would make each repeat a new request.
+        return self.for_server(nested.without(_whole(to_jsonable_python(dict(given))), self._replaced))
 
 
 def _inlined(schema: JsonObject) -> JsonObject:
