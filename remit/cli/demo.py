@@ -8,10 +8,12 @@ from typing import Annotated
 
 import typer
 from rich.rule import Rule
+from rich.table import Column, Table
 from rich.text import Text
 
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Team
+from remit.cli.demo_desk import DeskStory, Step, play_desk
 from remit.cli.demo_script import SCENES, Scene, misbehave
 from remit.cli.running import run, working
 from remit.cli.terminal import AsJson, badge, complain, err, out, plain, print_json, table
@@ -42,7 +44,7 @@ def command(
     scripted: Annotated[bool, typer.Option("--scripted", help="Use the scripted model even if one is set.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Watch a team try three ways to refund twice. It needs nothing installed, and uses none of your servers."""
+    """Watch a team try three ways to refund twice, then one refund from photo to bank. It uses none of your servers."""
     env = environment()
     model = {name: env[name] for name in MODEL_SETTINGS if name in env}
     real = not scripted and "REMIT_MODEL" in model and Settings.load(model).has_model_server()
@@ -55,19 +57,20 @@ def command(
         )
         said.print(f"{why}Using a scripted model that misbehaves on purpose.", style="yellow")
     said.print("Temporal and Postgres are real. The gateway ignores keys: it pays every request.")
-    played = run(_play(model if real else {}, show=not as_json))
-    duplicates = sum(max(each.refunds - 1, 0) for each in played)
+    played, desk = run(_play(model if real else {}, show=not as_json))
+    duplicates = sum(max(each.refunds - 1, 0) for each in (*played, desk))
     if as_json:
         name = model["REMIT_MODEL"] if real else "scripted"
-        print_json({"model": name, "scripted": not real, "duplicates": duplicates, "scenes": played})
+        print_json({"model": name, "scripted": not real, "duplicates": duplicates, "scenes": played, "desk": desk})
     else:
-        _summarise(played)
-    if wrong := [each for each in played if each.refunds > 1 or not (real or each.refunds)]:
+        _summarise(played, desk)
+    wrong: list[Played | DeskStory] = [each for each in played if each.refunds > 1 or not (real or each.refunds)]
+    if wrong := wrong + [desk] * (desk.refunds != 1):
         complain(f"The gateway made {wrong[0].refunds} refunds on {wrong[0].order_id}. That is a bug in Remit.")
         raise typer.Exit(1)
 
 
-async def _play(model: dict[str, str], *, show: bool) -> list[Played]:
+async def _play(model: dict[str, str], *, show: bool) -> tuple[list[Played], DeskStory]:
     from remit.examples.shop import team_for
     from remit.examples.shop.gateway import Gateway
     from remit.testing.stack import open_stack
@@ -90,7 +93,12 @@ async def _play(model: dict[str, str], *, show: bool) -> list[Played]:
             played.append(_counted(scene, reply.status, told, paid))
             if show:
                 _draw(number, played[-1])
-    return played
+        if show:
+            _heading(f"{len(played) + 1}. One refund, from the photo to the bank{' (scripted model)' * bool(model)}")
+        desk = await play_desk(stack, gateway, _narrate if show else lambda step: None)
+    if show:
+        _record(desk)
+    return played, desk
 
 
 def _trusting_no_key(team: Team) -> Team:
@@ -122,7 +130,7 @@ def _called(run: RunStory | None) -> Iterator[str]:
             yield from _called(call.run)
 
 
-def _refunds(played: Played) -> Text:
+def _refunds(played: Played | DeskStory) -> Text:
     text = f"{played.refunds} refund{'s' * (played.refunds != 1)}"
     return Text(text, "bold red" if played.refunds > 1 else "bold green")
 
@@ -135,17 +143,27 @@ def _heading(text: str) -> None:
 def _draw(number: int, played: Played) -> None:
     _heading(f"{number}. {played.title}")
     out.print(Drawing(played.story, costs=False).tree())
+    _record(played)
+
+
+def _narrate(step: Step) -> None:
+    line = Table.grid(Column(width=10, style="bold cyan"), Column(width=70))
+    line.add_row(step.who, plain(step.text, "" if step.spoken else "dim"))
+    out.print(line)
+
+
+def _record(played: Played | DeskStory) -> None:
     out.print(
         Text(f"The gateway's own record for {played.order_id}: ") + _refunds(played) + f", ${played.cents / 100:,.2f}"
     )
 
 
-def _summarise(played: Sequence[Played]) -> None:
+def _summarise(played: Sequence[Played], desk: DeskStory) -> None:
     rows = table("way to a duplicate", "refund calls", "gateway", "reply")
     for each in played:
         rows.add_row(each.title, str(each.asked), _refunds(each), badge(each.status))
     _heading("Result")
     out.print(rows)
-    if all(each.refunds <= 1 for each in played):
+    if desk.refunds <= 1 and all(each.refunds <= 1 for each in played):
         out.print("\nNo order was refunded twice.", style="bold green")
         out.print("Next: `remit init my-team` starts a project of your own.", style="dim")

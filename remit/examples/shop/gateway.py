@@ -6,23 +6,33 @@
     DELETE /faults    back to good behaviour
     POST   /release   end every delay now
 
+The same refunds are served in Stripe's form, for the official package, at POST /v1/refunds, GET /v1/refunds and
+GET /v1/refunds/ID. Each order has the charge "ch_" and its id. When a pending refund settles, or a paid one comes back,
+a signed event goes to the webhook, if there is one.
+
 It keeps everything in memory and has no authentication.
 """
 
 import argparse
 import asyncio
 import contextlib
+import os
 import random
+import time
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Annotated, Literal, Self, TypeAlias
 
-from aiohttp import web
+from aiohttp import ClientError, web
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from remit.core.data import Json, problems
+from remit.core.data import Json, JsonObject, problems
 from remit.errors import InvalidInput
+from remit.examples.shop import gateway_stripe
+from remit.examples.shop.gateway_stripe import Refund
+
+__all__ = ["Fault", "Gateway", "Refund"]
 
 Fault: TypeAlias = Literal[
     "applied_then_dropped",
@@ -46,17 +56,6 @@ _FIRST_RESULT_FAULTS = {
     "slow_to_apply",
     "declined",
 }
-
-
-@dataclass
-class Refund:
-    id: str
-    order_id: str
-    cents: int
-    reference: str | None
-    key: str | None
-    """The idempotency key that it came under."""
-    status: Literal["succeeded", "pending", "failed"]
 
 
 class _RefundRequest(BaseModel):
@@ -107,7 +106,7 @@ def _drop(request: web.Request) -> web.Response:
 
 
 def _shown(refund: Refund) -> Json:
-    return {"object": "refund", **asdict(refund)}
+    return {"object": "refund", **{name: value for name, value in asdict(refund).items() if name != "created"}}
 
 
 @dataclass
@@ -128,6 +127,10 @@ class Gateway:
         """Refund requests received, whatever became of them."""
         self.faults: Counter[Fault] = Counter()
         """How often each fault has struck."""
+        self.webhook: tuple[str, str] | None = None
+        """The address that events are sent to, once each, and the secret that signs them."""
+        self.events: list[JsonObject] = []
+        """Every event, oldest first, whether or not it was delivered."""
         self._address = host, port
         self._record: list[Refund] = []
         self._keys: dict[str, _KeyUse] = {}
@@ -160,10 +163,28 @@ class Gateway:
         released.set()
         await asyncio.gather(*self._settling)
 
+    async def bounce(self, refund_id: str) -> None:
+        """The customer's bank sends back a refund that had been paid."""
+        refund = next((each for each in self._record if each.id == refund_id and each.status == "succeeded"), None)
+        if refund is None:
+            raise InvalidInput(f"The gateway has paid no refund {refund_id!r}.")
+        refund.status = "failed"
+        # Stripe counts whole seconds, and a real bank takes more than one.
+        await self._announce(refund, int(time.time()) + 1)
+
+    async def deliver(self, event: JsonObject) -> int | None:
+        """Send an event to the webhook, perhaps again. Returns the answer's status, if there was an answer."""
+        with contextlib.suppress(ClientError, TimeoutError):
+            return await gateway_stripe.post_signed(*self.webhook, event) if self.webhook else None
+        return None
+
     async def __aenter__(self) -> Self:
         app = web.Application()
         app.router.add_post("/refunds", self._post_refund)
         app.router.add_get("/refunds", self._get_refunds)
+        app.router.add_post("/v1/refunds", self._post_stripe_refund)
+        app.router.add_get("/v1/refunds", self._get_stripe_refunds)
+        app.router.add_get("/v1/refunds/{id}", self._get_stripe_refund)
         app.router.add_post("/faults", self._post_faults)
         app.router.add_delete("/faults", self._delete_faults)
         app.router.add_post("/release", self._post_release)
@@ -218,6 +239,20 @@ class Gateway:
             asked = _RefundRequest.model_validate_json(body)
         except ValidationError as error:
             return _invalid(problems(error))
+        return await self._refund(request, asked, _shown)
+
+    async def _post_stripe_refund(self, request: web.Request) -> web.Response:
+        form = await request.post()
+        self.posts += 1
+        try:
+            asked = _RefundRequest.model_validate(gateway_stripe.asked(form))
+        except ValueError as error:
+            return _invalid(problems(error) if isinstance(error, ValidationError) else str(error))
+        return await self._refund(request, asked, gateway_stripe.shown)
+
+    async def _refund(
+        self, request: web.Request, asked: _RefundRequest, show: Callable[[Refund], Json]
+    ) -> web.Response:
         key = request.headers.get("Idempotency-Key") or None
         if key and len(key) > 255:
             return _invalid("The Idempotency-Key header is invalid: it may have 255 characters at most.")
@@ -236,7 +271,7 @@ class Gateway:
             use = _KeyUse(asked)
             if key and self.honours_keys:
                 self._keys[key] = use
-            use.answer = await self._execute(asked, key, fault)
+            use.answer = await self._execute(asked, key, fault, show)
             response = use.answer.response()
 
         if fault == "slow_answer":
@@ -251,7 +286,9 @@ class Gateway:
             return busy.response({"Stripe-Should-Retry": "true"})
         return use.answer.response({"Idempotent-Replayed": "true"})
 
-    async def _execute(self, asked: _RefundRequest, key: str | None, fault: Fault | None) -> _Answer:
+    async def _execute(
+        self, asked: _RefundRequest, key: str | None, fault: Fault | None, show: Callable[[Refund], Json]
+    ) -> _Answer:
         broken = _error(500, "api_error", "internal", "Something went wrong at the gateway.")
         if fault == "500_before_applied":
             return broken
@@ -266,11 +303,28 @@ class Gateway:
             task = asyncio.create_task(self._settle(refund, self._released, fails=fault == "pending_then_fails"))
             self._settling.add(task)
             task.add_done_callback(self._settling.discard)
-        return broken if fault == "applied_then_500" else _Answer(200, _shown(refund))
+        return broken if fault == "applied_then_500" else _Answer(200, show(refund))
 
     async def _settle(self, refund: Refund, released: asyncio.Event, *, fails: bool) -> None:
         await self._linger(released)
         refund.status = "failed" if fails else "succeeded"
+        await self._announce(refund, int(time.time()))
+
+    async def _announce(self, refund: Refund, at: int) -> None:
+        self.events.append(gateway_stripe.event(len(self.events) + 1, refund, at))
+        await self.deliver(self.events[-1])
+
+    async def _get_stripe_refunds(self, request: web.Request) -> web.Response:
+        try:
+            return web.json_response(gateway_stripe.page(self._record, request.query))
+        except ValueError as error:
+            return _invalid(str(error))
+
+    async def _get_stripe_refund(self, request: web.Request) -> web.Response:
+        for refund in self._record:
+            if refund.id == request.match_info["id"]:
+                return web.json_response(gateway_stripe.shown(refund))
+        return _error(404, "invalid_request_error", "resource_missing", "No such refund.").response()
 
     async def _get_refunds(self, request: web.Request) -> web.Response:
         found = self._record
@@ -310,10 +364,16 @@ def main() -> None:
     parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
     parser.add_argument("--port", type=int, default=0, help="default: any free port")
     parser.add_argument("--ignore-keys", action="store_true", help="apply every POST, whatever its key")
+    parser.add_argument("--webhook", metavar="URL", help="send events here, signed with STRIPE_WEBHOOK_SECRET")
     options = parser.parse_args()
+    gateway = Gateway(honours_keys=not options.ignore_keys, host=options.host, port=options.port)
+    if options.webhook:
+        if not options.webhook.startswith(("http://", "https://")) or not os.environ.get("STRIPE_WEBHOOK_SECRET"):
+            parser.error("--webhook takes an http or https address, and needs STRIPE_WEBHOOK_SECRET to be set")
+        gateway.webhook = options.webhook, os.environ["STRIPE_WEBHOOK_SECRET"]
     try:
         with contextlib.suppress(KeyboardInterrupt):
-            asyncio.run(_serve(Gateway(honours_keys=not options.ignore_keys, host=options.host, port=options.port)))
+            asyncio.run(_serve(gateway))
     except InvalidInput as error:
         raise SystemExit(str(error)) from None
 

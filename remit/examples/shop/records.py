@@ -1,7 +1,6 @@
 """The shop's own systems, which stand in for yours: its tables in Postgres, and where its gateway is."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
@@ -10,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, PrivateAttr
 
 from remit import Refused
+from remit.core.settings import environment
 from remit.postgres.database import Database
 
 
@@ -39,7 +39,7 @@ class Shop(BaseModel):
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Any]:
         async with self._connections:
-            connection = await Database(self.database_url or os.environ["DATABASE_URL"]).server.connect()
+            connection = await Database(self.database_url or environment()["DATABASE_URL"]).server.connect()
             try:
                 if not await connection.fetchval("select to_regclass('shop.orders') is not null"):
                     await connection.execute((files(__package__) / "schema.sql").read_text())
@@ -72,11 +72,14 @@ class Shop(BaseModel):
         return found[0]
 
     async def refunds_url(self) -> str:
+        return f"{await self.gateway()}/refunds"
+
+    async def gateway(self) -> str:
         """With no gateway named, a pretend one runs in this process, so that the example needs no set-up."""
         async with self._starting:
-            self.gateway_url = self.gateway_url or os.environ.get("SHOP_GATEWAY_URL")
+            self.gateway_url = self.gateway_url or environment().get("SHOP_GATEWAY_URL")
             if not self.gateway_url:
                 from remit.examples.shop.gateway import Gateway
 
                 self.gateway_url = (await Gateway().__aenter__()).url
-        return f"{self.gateway_url.rstrip('/')}/refunds"
+        return self.gateway_url.rstrip("/")

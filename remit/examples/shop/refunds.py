@@ -6,7 +6,7 @@ from typing import Any
 import aiohttp
 from pydantic import PositiveInt
 
-from remit import Approval, Cap, Context, Delivery, DidNotHappen, Happened, StillUnknown, effect, post_once
+from remit import Approval, Cap, Context, Delivery, DidNotHappen, Failed, Happened, Pending, effect, post_once
 
 
 async def paid(ctx: Context, args: Any) -> int:
@@ -33,7 +33,7 @@ async def refund_return(delivery: Delivery, order_id: str, return_id: str, cents
 
 async def pay_back(delivery: Delivery, order_id: str, cents: int) -> object:
     body = {"order_id": order_id, "cents": cents, "reference": delivery.operation_id}
-    return await post_once(delivery, await delivery.params.refunds_url(), json=body)
+    return await post_once(delivery, await delivery.params.refunds_url(), json=body, provider="stripe")
 
 
 @refund.prepare
@@ -45,10 +45,14 @@ async def own_order(ctx: Context, order_id: str, **_: object) -> dict[str, objec
 
 @refund.reconcile
 @refund_return.reconcile
-async def find_refund(delivery: Delivery, **_: object) -> Happened | DidNotHappen | StillUnknown:
+async def find_refund(delivery: Delivery, **_: object) -> Happened | Pending | Failed | DidNotHappen:
     url, query = await delivery.params.refunds_url(), {"reference": delivery.operation_id}
     async with aiohttp.request("GET", url, params=query, raise_for_status=True) as response:
         found = {each["status"]: each for each in (await response.json())["data"]}
-    if "succeeded" in found:
-        return Happened(found["succeeded"])
-    return StillUnknown("The refund is pending.") if "pending" in found else DidNotHappen()
+    if made := found.get("succeeded"):
+        return Happened(made, ref=made["id"])
+    if made := found.get("pending"):
+        return Pending(ref=made["id"])
+    if made := found.get("failed"):
+        return Failed("The customer's bank did not take the refund.", ref=made["id"])
+    return DidNotHappen()
