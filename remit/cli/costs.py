@@ -12,6 +12,7 @@ from rich.table import Table
 
 from remit.cli.terminal import AsJson, out, plain, print_json
 from remit.core.formatting import duration, money
+from remit.core.reach import EVERYTHING, Reach
 from remit.core.settings import Settings
 from remit.errors import InvalidInput, NotFound
 from remit.postgres import schema
@@ -27,6 +28,7 @@ _SPEND = ("Calls", "Input", "Cached", "Output", "Cost")
 
 def command(
     team: Annotated[str | None, typer.Option(help="Only this team.")] = None,
+    tenant: Annotated[str | None, typer.Option(help="Only this tenant.")] = None,
     since: Annotated[str | None, typer.Option(help='7d, 12h, yesterday, "last month", 2026-03-01, ...')] = None,
     until: Annotated[str | None, typer.Option(help="The same forms. A day or a month is included whole.")] = None,
     by: Annotated[str | None, typer.Option(help="Only one table: team, agent, model, gate or advice.")] = None,
@@ -42,7 +44,7 @@ def command(
     now = datetime.now().astimezone()
     start = None if since is None else moment(since, now=now, option="--since")
     end = None if until is None else moment(until, now=now, option="--until", end=True)
-    sheet = run(_read(team, start, end))
+    sheet = run(_read(team, EVERYTHING.within(tenant), start, end))
     if as_json:
         print_json(sheet)
     elif csv:
@@ -59,10 +61,10 @@ def _section(by: str | None) -> Section | None:
     return found
 
 
-async def _read(team: str | None, since: datetime | None, until: datetime | None) -> CostSheet:
+async def _read(team: str | None, reach: Reach, since: datetime | None, until: datetime | None) -> CostSheet:
     async with Database(Settings.load().database_url, pool_size=1) as db:
         await schema.check(db)
-        sheet = await cost_sheet(db, team=team, since=since, until=until)
+        sheet = await cost_sheet(db, team=team, reach=reach, since=since, until=until)
         if team is not None and not sheet.teams and team not in (known := await costs.teams(db)) and known:
             raise NotFound(f"No team named {team!r} has any record. These have: {', '.join(known)}.")
         return sheet
@@ -71,9 +73,10 @@ async def _read(team: str | None, since: datetime | None, until: datetime | None
 def _show(sheet: CostSheet, section: Section | None) -> None:
     ends = (("from", sheet.since), ("until", sheet.until))
     span = "".join(f" {word} {time:%Y-%m-%d %H:%M %Z}" for word, time in ends if time)
+    span = f" for the tenant {sheet.tenant}{span}" if sheet.tenant else span
     totals = sheet.totals
     if not totals.conversations and not sheet.gates:
-        out.print(f"Nothing is recorded{span or ' yet'}.")
+        out.print(plain(f"Nothing is recorded{span or ' yet'}."))
         return
     out.print(plain(f"Costs of {sheet.team or 'all teams'}{span}", "bold"))
     out.print(

@@ -6,12 +6,13 @@ import shlex
 from rich.text import Text
 from rich.tree import Tree
 
-from remit.cli.terminal import badge, brief, plain
+from remit.cli.terminal import badge, brief, plain, when
 from remit.core.formatting import money
 from remit.core.usage import Usage
 from remit.store.story_views import CallStory, Exchange, RunStory, Story
 
 _GAP = Text("  ")
+_SPEAKERS = {"user": "message", "application": "news", "ledger": "announcement", "assistant": "reply"}
 
 
 def cost(usage: Usage) -> str:
@@ -37,7 +38,8 @@ class Drawing:
     def __init__(self, story: Story, *, full: bool = False, costs: bool = True) -> None:
         self._story, self._full, self._costs = story, full, costs
         heading = story.conversation
-        self._command = shlex.join(["remit", "show", heading.team, heading.conversation_id])
+        tenant = ["--tenant", heading.tenant] if heading.tenant else []
+        self._command = shlex.join(["remit", "show", heading.team, heading.conversation_id, *tenant])
 
     def tree(self) -> Tree:
         story, heading = self._story, self._story.conversation
@@ -47,6 +49,7 @@ class Drawing:
                 plain(heading.principal or "", "dim"),
                 self._usage(heading.usage),
                 plain("erased", "red") if heading.erased_at else None,
+                plain(f"held by {heading.held_by or 'nobody yet'}", "yellow") if heading.held_at else None,
             ),
             guide_style="dim",
         )
@@ -61,6 +64,8 @@ class Drawing:
         for each in story.escalations:
             state = brief(f"closed by {each.closed_by}", "dim") if each.closed_at else plain("open", "yellow")
             root.add(_line(plain("escalation", "bold"), plain(each.id), plain(each.reason), state))
+        for due in story.follow_ups:
+            root.add(_line(plain("follow-up", "bold"), plain(due.id), when(due.fires_at), self._said(due.text or "")))
         return root
 
     def _usage(self, usage: Usage) -> Text | None:
@@ -70,9 +75,12 @@ class Drawing:
         return plain(text, style) if self._full else brief(text, style, limit)
 
     def _exchange(self, root: Tree, message: Exchange) -> None:
-        who = "input" if self._story.conversation.kind == "flow" else "message"
+        who = "input" if self._story.conversation.kind == "flow" else _SPEAKERS.get(message.role, "person")
         said = plain("(erased)", "dim") if message.text is None else self._said(message.text)
-        node = root.add(_line(plain(who, "bold"), said))
+        imported = plain("imported", "dim") if message.status == "imported" else None
+        node = root.add(_line(plain(who, "bold"), plain(message.author or "", "cyan"), imported, said))
+        for file in message.attachments:
+            node.add(_line(plain("attachment", "dim"), brief(file.name), plain(f"{file.size:,} bytes", "dim")))
         if message.run:
             self._run(node, message.run, None)
         if reply := message.reply:

@@ -27,6 +27,15 @@ class Reach(Data):
     effects: tuple[str, ...] = ()
     principal: str | None = None
 
+    @property
+    def operations_only(self) -> bool:
+        """A conversation, a cost sheet or an escalation may concern any effect and any customer."""
+        return bool(self.effects) or self.principal is not None
+
+    def within(self, tenant: str | None) -> "Reach":
+        """What is left when the caller asks for one tenant, or for none in particular."""
+        return Reach(tenant=self.tenant_for(tenant), teams=self.teams, effects=self.effects, principal=self.principal)
+
     def tenant_for(self, asked: str | None) -> str | None:
         """The tenant to act for, when the caller named this one or none."""
         return _bound("tenant", self.tenant, limits.check_tenant(asked))
@@ -52,6 +61,9 @@ class Reach(Data):
         """Whether an operation is within reach. One with no tenant or no principal is outside a token that has one."""
         ours = self.tenant in (None, tenant) and self.principal in (None, principal)
         return ours and self.has_team(team) and self.has_effect(effect)
+
+
+EVERYTHING = Reach()
 
 
 def _bound(what: str, own: str | None, asked: str | None) -> str | None:

@@ -7,6 +7,7 @@ from datetime import datetime
 
 from remit.agents.model import Model, Price
 from remit.core.data import JsonObject
+from remit.core.reach import EVERYTHING, Reach
 from remit.errors import InvalidInput
 from remit.models import price_of
 from remit.postgres.database import Database, Row
@@ -27,13 +28,20 @@ from remit.store import costs
 
 
 async def cost_sheet(
-    db: Database, *, team: str | None = None, since: datetime | None = None, until: datetime | None = None
+    db: Database,
+    *,
+    team: str | None = None,
+    reach: Reach = EVERYTHING,
+    since: datetime | None = None,
+    until: datetime | None = None,
 ) -> CostSheet:
     """What happened from `since` up to, and not including, `until`. A time with no zone is local."""
     since, until = (time if time is None or time.tzinfo else time.astimezone() for time in (since, until))
     if since and until and since >= until:
         raise InvalidInput(f"The range is empty: since ({since:%Y-%m-%d %H:%M}) must come before until. Swap them.")
-    found = await costs.aggregates(db, team, since, until)
+    if team is not None:
+        reach.check_team(team)
+    found = await costs.aggregates(db, [team] if team else list(reach.teams) or None, since, until, reach.tenant)
     agents = _agents(found)
     *each_team, whole = found.conversations
     teams = [
@@ -51,6 +59,7 @@ async def cost_sheet(
     prices = await asyncio.to_thread(_prices, advice.models_to_price(agents))
     return CostSheet(
         team=team,
+        tenant=reach.tenant,
         since=since,
         until=until,
         totals=Totals.model_validate(_totals(whole, agents)),

@@ -156,6 +156,7 @@ class Advice(Data):
 
 class CostSheet(Data):
     team: str | None = None
+    tenant: str | None = None
     since: datetime | None = None
     until: datetime | None = None
     totals: Totals

@@ -3,13 +3,13 @@
 import hmac
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, get_args
 from urllib.parse import urlsplit
 
 from fastapi import Depends, Request
 from starlette.exceptions import HTTPException
 
-from remit.core.reach import HOLDERS, Power
+from remit.core.reach import HOLDERS, Power, Role
 from remit.errors import NotAllowed
 from remit.postgres.database import Sql
 from remit.server.hub import Hub
@@ -84,18 +84,36 @@ async def identify(hub: Hub, request: Request) -> Identity | None:
     return caller
 
 
-def _needs(power: Power) -> Callable[[Request], Awaitable[Identity]]:
+def _needs(*powers: Power, broad: bool = False) -> Callable[[Request], Awaitable[Identity]]:
+    """One of these powers, over the team and the effect that the path names. `broad` is for more than operations."""
+
     async def check(request: Request) -> Identity:
         caller: Identity = request.state.caller
-        if not caller.may(power):
-            roles = " or ".join(HOLDERS[power])
-            raise NotAllowed(f"This needs the role {roles}, and yours is {caller.token.role}. Use another token.")
+        token = caller.token
+        if not any(map(caller.may, powers)):
+            roles = " or ".join(role for role in get_args(Role) if any(role in HOLDERS[each] for each in powers))
+            raise NotAllowed(f"This needs the role {roles}, and yours is {token.role}. Use another token.")
+        if broad and token.operations_only:
+            raise NotAllowed("This needs a token that is neither bound to a principal nor narrowed to effects.")
+        if "team" in request.path_params:
+            token.check_team(request.path_params["team"])
+        if "effect" in request.path_params:
+            token.check_effect(request.path_params["effect"])
         return caller
 
     return check
 
 
+Anyone = Annotated[Identity, Depends(_needs(*HOLDERS))]
 Sender = Annotated[Identity, Depends(_needs("send"))]
+Application = Annotated[Identity, Depends(_needs("send", broad=True))]
+"""Speaks for the business, which a token in the hands of a customer or a model must not."""
+Staff = Annotated[Identity, Depends(_needs("send", "decide", broad=True))]
+Recorder = Annotated[Identity, Depends(_needs("record"))]
 Reader = Annotated[Identity, Depends(_needs("read"))]
+ReaderOrSender = Annotated[Identity, Depends(_needs("read", "send"))]
+BroadReader = Annotated[Identity, Depends(_needs("read", broad=True))]
 Decider = Annotated[Identity, Depends(_needs("decide"))]
+BroadDecider = Annotated[Identity, Depends(_needs("decide", broad=True))]
 Operator = Annotated[Identity, Depends(_needs("operate"))]
+BroadOperator = Annotated[Identity, Depends(_needs("operate", broad=True))]

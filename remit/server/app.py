@@ -2,16 +2,27 @@
 
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from remit.core.data import JsonObject
 from remit.server import problems
-from remit.server.api import events, health, operations, records, work
+from remit.server.api import (
+    attachments,
+    conversations,
+    events,
+    health,
+    installation,
+    operations,
+    provider,
+    records,
+    work,
+)
 from remit.server.console import pages, signin
 from remit.server.hub import Hub
+from remit.server.inputs import note_ignored
 from remit.server.middleware import Middleware, refusal
 
 
@@ -22,6 +33,7 @@ class _App(FastAPI):
         components = document["components"]
         components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         components["schemas"]["Problem"] = problems.Problem.model_json_schema()
+        components["schemas"]["Problem"]["properties"]["outcome"] = {"$ref": "#/components/schemas/Outcome"}
         for name in ("HTTPValidationError", "ValidationError"):
             components["schemas"].pop(name, None)
         problem = {problems.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
@@ -47,8 +59,8 @@ def create_app(hub: Hub) -> FastAPI:
     app.state.hub = hub
     app.add_middleware(Middleware, hub=hub)
     app.include_router(health.router)
-    for api in (work, operations, events, records):
-        app.include_router(api.router, prefix="/v1")
+    for api in (conversations, attachments, work, operations, provider, events, records, installation):
+        app.include_router(api.router, prefix="/v1", dependencies=[Depends(note_ignored)])
     for console in (signin, pages):
         app.include_router(console.router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("remit.server", "static")]))

@@ -1,11 +1,11 @@
 """Numbers committed events, and wakes the streams that follow them."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 
 from remit.core.logs import describe, log
 from remit.ledger.store import feed
-from remit.ledger.store.feed import FeedEvent
+from remit.ledger.store.feed import FeedEvent, FeedFact
 from remit.postgres.database import Database
 
 _POLL_SECONDS = 0.2
@@ -34,10 +34,10 @@ class Feed:
                 failing = True
             await asyncio.sleep(_POLL_SECONDS / 10 if busy else _POLL_SECONDS)
 
-    async def follow(self, position: int) -> AsyncGenerator[list[tuple[int, FeedEvent]]]:
+    async def follow(self, position: int, *, facts: bool) -> AsyncGenerator[Sequence[tuple[int, FeedEvent | FeedFact]]]:
         while True:
             moved = self._moved
-            if batch := await feed.after(self._db, position):
+            if batch := await feed.after(self._db, position, facts):
                 position = batch[-1][0]
                 yield batch
             if len(batch) < feed.BATCH:

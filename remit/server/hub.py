@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 
 from remit.client import Client
 from remit.client.operator import connections_of
+from remit.core.reach import EVERYTHING, Reach
 from remit.core.settings import environment
 from remit.core.signature import check_name
 from remit.errors import NotFound, Unavailable
@@ -44,8 +45,8 @@ class Hub:
     def workflow_link(self, workflow_id: str) -> str | None:
         return f"{self._workflows}/{quote(workflow_id, safe='')}" if self._workflows else None
 
-    async def teams(self) -> list[str]:
-        return list(dict.fromkeys([*self._teams, *await queues.teams(self.db)]))
+    async def teams(self, reach: Reach = EVERYTHING) -> list[str]:
+        return list(dict.fromkeys([*filter(reach.has_team, self._teams), *await queues.teams(self.db, reach)]))
 
     async def need_worker(self, team: str) -> None:
         """Temporal queues work for any name, so a misspelt team would otherwise wait for ever."""

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from remit.core import limits
 from remit.errors import Unavailable
 from remit.server import access, problems
 from remit.server.bodies import check_shape
@@ -18,6 +19,8 @@ from remit.server.hub import Hub
 
 BODY_BYTES = 2_000_000
 FLOW_BODY_BYTES = 16_000_000
+_BASE64_BYTES = 29_000_000
+"""A message's attachments at their limit, with room for line breaks."""
 _FORM_BYTES = 8_000
 _SMALL_BYTES = 65_536
 _BODY_SECONDS = 60
@@ -54,7 +57,8 @@ class Middleware:
             if message["type"] == "http.response.start":
                 begun = True
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
+                for name, value in (_HEADERS | getattr(request.state, "ignored", {})).items():
+                    headers.setdefault(name, value)
                 headers["Cache-Control"] = "no-cache" if scope["path"].startswith("/static/") else "no-store"
             await send(message)
 
@@ -108,16 +112,21 @@ async def _body(request: Request) -> bytes:
     path = request.scope["path"]
     is_flow = path.startswith("/v1/teams/") and path.split("/")[4:5] == ["flows"]
     limit = FLOW_BODY_BYTES if is_flow else BODY_BYTES if path.startswith("/v1/") else _FORM_BYTES
-    too_large = HTTPException(413, f"The body is over the limit of {limit:,} bytes. Send less.")
-    if int(request.headers.get("content-length", 0)) > limit:
+    takes_files = path.startswith("/v1/teams/") and path.endswith(("/messages", "/attachments"))
+    most = limit + _BASE64_BYTES if takes_files and request.state.caller.may("send") else limit
+    files = f", besides {limits.ATTACHMENT_BYTES >> 20} MiB of attachments" if takes_files else ""
+    too_large = HTTPException(413, f"The body is over the limit of {limit:,} bytes{files}. Send less.")
+    if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     body = bytearray()
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > limit:
+                if len(body) > most:
                     raise too_large
     except TimeoutError:
         raise HTTPException(408, f"The body did not arrive within {_BODY_SECONDS} s. Send it again.") from None
+    if len(body) > limit and b'"attachments"' not in body:
+        raise too_large
     return bytes(body)

@@ -8,18 +8,26 @@ from remit.postgres.database import Database, Row
 TURNS_SHOWN = 8
 
 
-def _within(time: str, team: str = "split_part(conversation, '/', 1)") -> str:
-    return f"""($1::text is null or {team} = $1)
+# A conversation's id begins with its team, which spares every query a join.
+_TEAM = "split_part(split_part(conversation, '/', 1), '@', 1)"
+_OF_TENANT = "conversation in (select id from remit.conversations where tenant = $4)"
+
+
+def _within(time: str, team: str = _TEAM, of_tenant: str = _OF_TENANT) -> str:
+    return f"""($1::text[] is null or {team} = any($1)) and ($4::text is null or {of_tenant})
                and ($2::timestamptz is null or {time} >= $2) and ($3::timestamptz is null or {time} < $3)"""
 
 
-# A conversation's id begins with its team, which spares every query a join.
-_CALLS = f"(select *, split_part(conversation, '/', 1) as team from remit.model_calls where {_within('at')})"
-_RUNS = f"(select *, split_part(conversation, '/', 1) as team from remit.runs where {_within('started_at')})"
-_MESSAGES = f"(select * from remit.messages where {_within('received_at')})"
-_DECIDED = f"""(select o.*, e.type as verdict, e.actor as decider, e.reason as why, e.at as decided_at
+_CALLS = f"(select *, {_TEAM} as team from remit.model_calls where {_within('at')})"
+_RUNS = f"(select *, {_TEAM} as team from remit.runs where {_within('started_at')})"
+_MESSAGES = f"(select * from remit.messages where {_within('received_at')} and status is distinct from 'imported')"
+# What a customer must confirm reaches its approvers only once they have.
+_DECIDED = f"""(select o.*, e.type as verdict, e.actor as decider, e.reason as why, e.at as decided_at,
+                       coalesce(f.at, o.created_at) as asked_at
                 from remit.operations o left join remit.events e on e.operation_id = o.id and e.seq = 2
-                where {_within("o.created_at", "o.team")} and o.decision_id is null)"""
+                left join remit.facts f on f.operation_id = o.id and f.type = 'confirmed'
+                where {_within("o.created_at", "o.team", "o.tenant = $4")} and o.decision_id is null
+                  and (o.confirmation is null or f.at is not null and o.gate is not null))"""
 
 _SPEND = f"""
     select team, agent, model, count(*) as model_calls, sum(input_tokens) as input_tokens,
@@ -37,9 +45,11 @@ _SPREADS = ", ".join(f"percentile_disc(array[0.5, 0.9, 1]) within group (order b
 # Work never stands still for an approval, so waits are no part of a duration. Waits that overlap count once.
 _CONVERSATIONS = f"""
     with waits as (
-        select team || '/' || conversation_id as conversation, range_agg(
-                   tstzrange(created_at, greatest(created_at, coalesce(decided_at, least(now(), expires_at))))) as spans
-        from {_DECIDED} d where gate is not null and conversation_id is not null group by 1
+        select c.id as conversation, range_agg(
+                   tstzrange(asked_at, greatest(asked_at, coalesce(decided_at, least(now(), expires_at))))) as spans
+        from {_DECIDED} d join remit.conversations c
+            on (c.team, c.name, coalesce(c.tenant, '')) = (d.team, d.conversation_id, coalesce(d.tenant, ''))
+        where gate is not null group by 1
     ), facts as (
         select conversation, 1 as calls, 0 as delegations, 0 as messages, input_tokens, cached_tokens, output_tokens,
                usd, null::float8 as seconds, null::float8 as waited
@@ -53,7 +63,7 @@ _CONVERSATIONS = f"""
         select conversation, 0, 0, 0, 0, 0, 0, 0, null, extract(epoch from upper(span) - lower(span))::float8
         from waits, unnest(spans) span
     ), each_one as (
-        select split_part(conversation, '/', 1) as team, sum(calls) as model_calls, sum(delegations) as delegations,
+        select {_TEAM} as team, sum(calls) as model_calls, sum(delegations) as delegations,
                sum(messages) as messages, sum(input_tokens) as input_tokens, sum(cached_tokens) as cached_tokens,
                sum(output_tokens) as output_tokens, sum(seconds) as seconds, sum(waited) as waiting_seconds,
                case when count(usd) = count(*) then sum(usd) end as usd
@@ -71,7 +81,7 @@ _OPENINGS = f"""
                max(turn) as turns
         from {_CALLS} c group by run_id
     ), openings as (
-        select split_part(conversation, '/', 1) as team, agent, min(first) as first, sum(last - first) as grown,
+        select {_TEAM} as team, agent, min(first) as first, sum(last - first) as grown,
                sum(e.turns - 1) as steps
         from each_run e join remit.runs r on r.id = e.run_id where first is not null
         group by conversation, agent, case kind when 'orchestrator' then '' else r.id end
@@ -119,7 +129,7 @@ _FATES = ", ".join(
 # What an edit proposes in a request's place is not a second request.
 _GATES = f"""
     with judged as (
-        select team, effect, extract(epoch from decided_at - created_at)::float8 as seconds,
+        select team, effect, extract(epoch from decided_at - asked_at)::float8 as seconds,
                case when gate is null then 'automatic'
                     when verdict is null then 'waiting'
                     when verdict = 'approved' then 'approved'
@@ -148,14 +158,16 @@ class Aggregates:
     gates: list[Row]
 
 
-async def aggregates(db: Database, team: str | None, since: datetime | None, until: datetime | None) -> Aggregates:
+async def aggregates(
+    db: Database, teams: list[str] | None, since: datetime | None, until: datetime | None, tenant: str | None
+) -> Aggregates:
     async with db.patient().transaction(snapshot=True) as tx:
         # The best plan depends on the range, and compiling these queries takes longer than running them.
         await tx.execute(
             "set local plan_cache_mode = force_custom_plan; set local jit = off; set local work_mem = '64MB'"
         )
         queries = (_SPEND, _CONVERSATIONS, _OPENINGS, _CONTEXTS, _WORK, _GATES)
-        return Aggregates(*[await tx.rows(query, team, since, until) for query in queries])
+        return Aggregates(*[await tx.rows(query, teams, since, until, tenant) for query in queries])
 
 
 async def teams(db: Database) -> list[str]:

@@ -3,15 +3,16 @@
 from typing import Literal
 
 from remit.core.data import Data
+from remit.core.reach import EVERYTHING, Reach
 from remit.postgres.database import Sql
+from remit.store.reaching import within
 
 Queue = Literal["approvals", "unknown"]
 
 # A ticket is approved with its decision, so it is not listed beside it.
 _MEMBERS: dict[Queue, str] = {
-    "approvals": """select id, number from remit.operations
-                    where state = 'proposed' and not settled and not (blocked and decision_id is not null)""",
-    "unknown": "select id, number from remit.operations where state = 'unknown' and not settled",
+    "approvals": "state = 'proposed' and not settled and not confirming and not (blocked and decision_id is not null)",
+    "unknown": "state = 'unknown' and not settled and not pending",
 }
 
 
@@ -20,6 +21,8 @@ class Counts(Data):
     unknown: int
     escalations: int
     paused: bool
+    """For every tenant."""
+    paused_tenants: list[str]
 
 
 class Why(Data):
@@ -27,23 +30,36 @@ class Why(Data):
 
     message: str | None = None
     briefing: str | None = None
+    conversation: str | None = None
+    """Its key."""
+    tenant: str | None = None
+    """The conversation's, which stays behind when a tenant adopts the operation."""
 
 
-async def waiting(sql: Sql, queue: Queue, *, after: str | None, limit: int) -> list[str]:
+async def waiting(sql: Sql, queue: Queue, reach: Reach, *, after: str | None, limit: int) -> list[str]:
+    where, given = within(reach)
     rows = await sql.rows(
-        f"""select id from ({_MEMBERS[queue]}) members
-            where number > coalesce((select number from remit.operations where id = $1), 0) order by number limit $2""",
-        *(after, limit),
+        f"""select id from remit.operations where {_MEMBERS[queue]} and {where}
+              and number > coalesce((select number from remit.operations where id = $after and {where}), 0)
+            order by number limit $limit""",
+        after=after,
+        limit=limit,
+        **given,
     )
     return [row["id"] for row in rows]
 
 
-async def counts(sql: Sql) -> Counts:
+async def counts(sql: Sql, reach: Reach) -> Counts:
+    where, given = within(reach)
+    escalated = "false" if reach.operations_only else where
     row = await sql.one(
-        f"""select (select count(*) from ({_MEMBERS["approvals"]}) a) as approvals,
-                   (select count(*) from ({_MEMBERS["unknown"]}) u) as unknown,
-                   (select count(*) from remit.escalations where closed_at is null) as escalations, paused
-            from remit.installation"""
+        f"""select (select count(*) from remit.operations where {_MEMBERS["approvals"]} and {where}) as approvals,
+                   (select count(*) from remit.operations where {_MEMBERS["unknown"]} and {where}) as unknown,
+                   (select count(*) from remit.escalations where closed_at is null and {escalated}) as escalations,
+                   array(select tenant from remit.paused_tenants where {within(Reach(tenant=reach.tenant))[0]}
+                         order by tenant) as paused_tenants, paused
+            from remit.installation""",
+        **given,
     )
     return Counts.model_validate(dict(row))
 
@@ -55,20 +71,24 @@ async def why(sql: Sql, operation_id: str) -> Why:
                select previous_id, run_id from remit.operations where id = $1
                union all select o.previous_id, o.run_id from remit.operations o join line on o.id = line.previous_id
            )
-           select m.content, r.briefing from line join remit.runs r on r.id = line.run_id
+           select m.content, r.briefing, c.id, c.tenant from line join remit.runs r on r.id = line.run_id
+           join remit.conversations c on c.id = r.conversation
            join remit.messages m on (m.conversation, m.id) = (r.conversation, r.message_id) limit 1""",
         operation_id,
     )
     if row is None:
         return Why()
-    return Why(message=(row["content"] or {}).get("text"), briefing=(row["briefing"] or {}).get("text"))
+    message, briefing = ((row[column] or {}).get("text") for column in ("content", "briefing"))
+    return Why(message=message, briefing=briefing, conversation=row["id"], tenant=row["tenant"])
 
 
-async def teams(sql: Sql) -> list[str]:
+async def teams(sql: Sql, reach: Reach = EVERYTHING) -> list[str]:
     """The teams with recent work on record."""
+    where, given = within(Reach(tenant=reach.tenant, teams=reach.teams))
     rows = await sql.rows(
-        """(select team from remit.conversations order by created_at desc limit 5000)
-           union (select team from remit.operations order by number desc limit 5000) order by team"""
+        f"""(select team from remit.conversations where {where} order by created_at desc limit 5000)
+            union (select team from remit.operations where {where} order by number desc limit 5000) order by team""",
+        **given,
     )
     return [row["team"] for row in rows]
 

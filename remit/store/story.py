@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from remit.agents.messages import Message, ToolCall
 from remit.core import ids
 from remit.core.data import JsonObject, clip
+from remit.core.reach import EVERYTHING, Reach
 from remit.core.usage import Usage
 from remit.errors import InvalidInput, NotFound
 from remit.ledger.records import Escalation, Operation
 from remit.postgres.database import Row, Sql
 from remit.protocol.results import Reply, Report
-from remit.store.story_views import CallStory, Exchange, Heading, Notice, RunStory, Story, TurnStory
+from remit.store.reaching import within
+from remit.store.story_views import CallStory, Exchange, FollowUp, Heading, Notice, RunStory, Story, TurnStory
 
 TEXT_CHARS = 4_000
 STEPS = 100
@@ -25,7 +27,7 @@ _NEWS = 200
 _HEADING = """select c.*, c.name as conversation_id,
                   (select count(*) from remit.messages where conversation = c.id) as messages,
                   (select coalesce(status, 'running') from remit.messages where conversation = c.id
-                   order by received_at desc limit 1) as status,
+                   order by received_at desc, id desc limit 1) as status,
                   {usage} as usage
               from remit.conversations c"""
 _USAGE = """(select json_build_object(
@@ -38,14 +40,29 @@ _HEADINGS = _HEADING.format(usage=_USAGE.format("m.conversation = c.id"))
 _RUN_USAGE = _USAGE.format("m.run_id = r.id or m.run_id > r.id || '/' and m.run_id < r.id || '0'")
 
 
-async def listed(sql: Sql, *, team: str | None = None, after: str | None = None, limit: int = 50) -> list[Heading]:
+async def listed(
+    sql: Sql,
+    *,
+    team: str | None = None,
+    named: str | None = None,
+    reach: Reach = EVERYTHING,
+    after: str | None = None,
+    limit: int = 50,
+) -> list[Heading]:
     """Newest first. For the next page, pass the last one's `id` as `after`."""
+    where, given = within(reach)
     rows = await sql.rows(
-        f"""{_HEADINGS} where ($1::text is null or team = $1)
-              and ($2::text is null
-                   or (created_at, id) < (select created_at, id from remit.conversations where id = $2))
-            order by created_at desc, id desc limit $3""",
-        *(team, after, _checked(limit, 1_000)),
+        f"""{_HEADINGS} where {where} and ($team::text is null or team = $team)
+              and ($named::text is null or name = $named
+                   or kind = 'flow' and substr(name, strpos(name, ':') + 1) = $named)
+              and ($after::text is null
+                   or (created_at, id) < (select created_at, id from remit.conversations where id = $after and {where}))
+            order by created_at desc, id desc limit $limit""",
+        team=team,
+        named=named,
+        after=after,
+        limit=_checked(limit, 1_000),
+        **given,
     )
     return [Heading.model_validate(dict(row)) for row in rows]
 
@@ -55,6 +72,7 @@ async def story(
     team: str,
     conversation_id: str,
     *,
+    tenant: str | None = None,
     before: str | None = None,
     limit: int = 20,
     run: str | None = None,
@@ -66,7 +84,7 @@ async def story(
     """
     if not 0 <= start < 2**31 - STEPS - 1:
         raise InvalidInput(f"The start is {start}. Give the number of steps to skip, from 0.")
-    heading = await _heading(sql, team, conversation_id)
+    heading = await _heading(sql, team, conversation_id, tenant)
     rows = await sql.rows(
         """select * from remit.messages where conversation = $1
              and ($2::text is null or (received_at, id) < (
@@ -79,14 +97,19 @@ async def story(
         raise NotFound(f'"{heading.id}" has no run "{run}". Show the whole conversation to see its runs.')
     page = rows[:limit]
     roots = [run or row["run_id"] for row in page]
-    tree = _Tree(sql, starts={run: start} if run else {})
+    tree = _Tree(sql, tenant, starts={run: start} if run else {})
     await tree.read(roots)
     notices = await sql.rows(
         "select * from remit.outbox where conversation = $1 order by id desc limit $2", heading.id, _NEWS
     )
     escalations = await sql.rows(
-        "select * from remit.escalations where team = $1 and conversation_id = $2 order by number desc limit $3",
-        *(team, heading.conversation_id, _NEWS),
+        """select * from remit.escalations
+           where team = $1 and conversation_id = $2 and tenant is not distinct from $3 order by number desc limit $4""",
+        *(team, heading.conversation_id, tenant, _NEWS),
+    )
+    follow_ups = await sql.rows(
+        "select * from remit.follow_ups where conversation = $1 and not cancelled order by fires_at limit $2",
+        *(heading.id, _NEWS),
     )
     return Story(
         conversation=heading,
@@ -94,6 +117,7 @@ async def story(
         earlier=page[-1]["id"] if len(rows) > limit else None,
         notices=[Notice.model_validate(dict(row)) for row in reversed(notices)],
         escalations=[Escalation.model_validate(dict(row)) for row in reversed(escalations)],
+        follow_ups=[FollowUp(id=row["id"], text=_text(row["content"]), fires_at=row["fires_at"]) for row in follow_ups],
     )
 
 
@@ -103,13 +127,18 @@ def _checked(limit: int, most: int) -> int:
     return limit
 
 
-async def _heading(sql: Sql, team: str, name: str) -> Heading:
-    rows = await sql.rows(f"{_HEADINGS} where id = $1", ids.conversation_key(team, name)) or await sql.rows(
-        f"{_HEADINGS} where team = $1 and kind = 'flow' and substr(name, strpos(name, ':') + 1) = $2 limit 5",
-        *(team, name),
+async def _heading(sql: Sql, team: str, name: str, tenant: str | None) -> Heading:
+    # The key alone would let a team called "support@acme" name a tenant's conversation.
+    owned = f"{_HEADINGS} where team = $1 and tenant is not distinct from $2"
+    rows = await sql.rows(f"{owned} and id = $3", team, tenant, ids.conversation_key(team, name, tenant))
+    rows = rows or await sql.rows(
+        f"{owned} and kind = 'flow' and substr(name, strpos(name, ':') + 1) = $3 limit 5", team, tenant, name
     )
     if not rows:
-        raise NotFound(f'Team "{team}" has no conversation or flow run "{name}". List them with `remit show {team}`.')
+        whose = f'for the tenant "{tenant}"' if tenant else "without a tenant"
+        raise NotFound(
+            f'Team "{team}" has no conversation or flow run "{name}" {whose}. List them with `remit show {team}`.'
+        )
     if len(rows) > 1:
         raise InvalidInput(f'Several flows have a run "{name}". Name one: {", ".join(r["name"] for r in rows)}.')
     return Heading.model_validate(dict(rows[0]))
@@ -120,10 +149,15 @@ def _text(stored: JsonObject | None) -> str | None:
 
 
 def _exchange(row: Row, run: RunStory | None) -> Exchange:
-    reply = Reply.model_validate(row["reply"]) if row["reply"] else None
+    # What was imported, or said by a person, has a reply only so that a repeat of it can be answered.
+    asked = row["status"] != "imported" and row["role"] not in ("person", "assistant")
+    reply = Reply.model_validate(row["reply"]) if row["reply"] and asked else None
     return Exchange(
         id=row["id"],
+        role=row["role"],
+        author=row["author"],
         text=_text(row["content"]),
+        attachments=(row["content"] or {}).get("attachments", []),
         status=row["status"] or "running",
         reply=reply,
         received_at=row["received_at"],
@@ -137,6 +171,7 @@ class _Tree:
     """Reads a level of runs at a time, so that the number of queries does not grow with the conversation."""
 
     sql: Sql
+    tenant: str | None
     starts: dict[str, int]
     runs: dict[str, Row] = field(default_factory=dict)
     turns: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
@@ -203,13 +238,15 @@ class _Tree:
 
     async def _read_operations(self) -> None:
         wanted = [row["operation_id"] for row in self.calls.values() if row["operation_id"]]
-        for row in await self.sql.rows("select * from remit.operations where id = any($1)", wanted):
+        # A tenant's call can meet a key that is held with no tenant. That operation is not the tenant's to see.
+        query = "select * from remit.operations where id = any($1) and ($2::text is null or tenant = $2)"
+        for row in await self.sql.rows(query, wanted, self.tenant):
             self.operations[row["id"]] = Operation.model_validate(dict(row))
         for row in await self.sql.rows(
             """select o.*, t.decision_id as owner from remit.tickets t
                join remit.operations o on o.id in (t.operation_id, t.compensation_id)
                where t.decision_id = any($1) order by o.id <> t.operation_id, t.position""",
-            wanted,
+            list(self.operations),
         ):
             self.tickets[row["owner"]].append(Operation.model_validate(dict(row)))
 

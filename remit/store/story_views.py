@@ -8,13 +8,15 @@ from remit.core.usage import Usage
 from remit.ledger.records import Escalation, Operation
 from remit.ledger.rows import Verdict
 from remit.ledger.states import Status
+from remit.protocol.attachments import Attached
 from remit.protocol.results import Reply, Report
 
 
 class Heading(Data):
     id: str
-    """`<team>/<conversation_id>`, which is its workflow id too."""
+    """`<team>/<conversation_id>` or `<team>@<tenant>/<conversation_id>`, which is its workflow id too."""
     team: str
+    tenant: str | None = None
     conversation_id: str
     kind: Literal["chat", "flow"]
     principal: str | None
@@ -25,6 +27,10 @@ class Heading(Data):
     created_at: datetime
     updated_at: datetime
     erased_at: datetime | None
+    held_at: datetime | None = None
+    """Since when a person, and no model, answers."""
+    held_by: str | None = None
+    """None while held: the agent has asked for a person, and nobody has come."""
 
 
 class CallStory(Data):
@@ -84,7 +90,12 @@ class Exchange(Data):
     """A message and all that came of it. A flow's run has one, whose text is its input."""
 
     id: str
+    role: Literal["user", "application", "ledger", "person", "assistant"] = "user"
+    """`ledger` is an announced outcome, and `assistant` an imported reply."""
+    author: str | None = None
+    """Of a person's words."""
     text: str | None
+    attachments: list[Attached] = []
     status: str
     reply: Reply | None
     received_at: datetime
@@ -102,6 +113,14 @@ class Notice(Data):
     """The message with which the model was shown it, if it has been."""
 
 
+class FollowUp(Data):
+    """News from the application whose time has not come."""
+
+    id: str
+    text: str | None
+    fires_at: datetime
+
+
 class Story(Data):
     conversation: Heading
     messages: list[Exchange]
@@ -109,6 +128,7 @@ class Story(Data):
     """When there are older messages: pass this as `before`."""
     notices: list[Notice]
     escalations: list[Escalation]
+    follow_ups: list[FollowUp] = []
 
 
 CallStory.model_rebuild()

@@ -72,6 +72,7 @@ class _Ledger:
         try:
             async with asyncio.timeout(_DATABASE_SECONDS):
                 ages = await costs_gauges.oldest(self._db)
+                unsettled = await costs_gauges.unsettled(self._db)
         except (Unavailable, TimeoutError):
             return registry
         up.set(1)
@@ -79,6 +80,9 @@ class _Ledger:
         operations = Gauge("remit_operations", "In the ledger.", ("team", "effect", "state"), registry=registry)
         for team, effect, state, count in self._counts:
             operations.labels(team, effect, state).set(count)
+        waiting = Gauge("remit_open_operations", "Not yet settled.", ("team", "tenant", "status"), registry=registry)
+        for team, tenant, status, count in unsettled:
+            waiting.labels(team, tenant, status).set(count)
         teams = {row[0] for row in self._counts} | {team for team, _ in ages}
         for state, name, meaning in (
             ("unknown", "remit_oldest_unknown_seconds", "Age of the oldest unknown outcome, or 0."),

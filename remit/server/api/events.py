@@ -10,6 +10,8 @@ from remit.ledger.store import feed
 from remit.server import streams
 from remit.server.access import Reader
 from remit.server.hub import Shared
+from remit.server.inputs import TenantQuery
+from remit.store import reaching
 
 router = APIRouter(tags=["Operations"])
 
@@ -19,9 +21,12 @@ async def follow_events(
     hub: Shared,
     caller: Reader,
     after: Annotated[str, Query(pattern=r"^([0-9]{0,18}|now)$", description="An event's id, or `now`.")] = "",
+    facts: Annotated[bool, Query(description="Also what is no change of state, as events named `fact`.")] = False,
+    tenant: TenantQuery = "",
     last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,18}$")] = "",
 ) -> Response:
-    """Every operation's events, from the first or after the given id. Ids count up by one, with no gap."""
+    """Every operation's events, from the first or after the given id. Ids only rise, and none is passed over."""
+    reach = caller.token.within(tenant or None)
     head, given = await feed.head(hub.db), last_event_id or after
     start = head if given == "now" else int(given or 0)
     if start > head:
@@ -29,9 +34,14 @@ async def follow_events(
 
     async def frames() -> AsyncGenerator[str]:
         yield ": open\n\n"
-        async for batch in hub.feed.follow(start):
+        async for batch in hub.feed.follow(start, facts=facts):
             if not await caller.is_current(hub.db):
                 return
-            yield "".join(streams.frame(event, id=position) for position, event in batch)
+            visible = await reaching.operations(hub.db, reach, {event.operation_id for _, event in batch})
+            yield "".join(
+                streams.frame(event, id=position, event="fact" if isinstance(event, feed.FeedFact) else None)
+                for position, event in batch
+                if event.operation_id in visible
+            )
 
     return streams.EventStream(frames(), hub, caller)

@@ -9,10 +9,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from remit.core.reach import Reach
 from remit.errors import NotFound
-from remit.ledger.store import feed, queries
+from remit.ledger.store import escalations, feed
 from remit.reports import cost_sheet
-from remit.server.access import Identity, Reader
+from remit.server import reading
+from remit.server.access import BroadReader, Identity, Reader
 from remit.server.api.paging import Window
 from remit.server.console.cards import card
 from remit.server.console.charts import charts_of
@@ -31,17 +33,20 @@ _ROWS = 50
 class _Frame:
     hub: Hub
     caller: Identity
+    reach: Reach
+    """The token's, narrowed to the tenant in the address."""
     cursor: int
 
     async def show(self, template: str, /, **values: object) -> Response:
-        counts = await queues.counts(self.hub.db)
+        counts = await queues.counts(self.hub.db, self.caller.token)
         shared = {"me": self.caller, "cursor": self.cursor, "counts": counts, "workflow_link": self.hub.workflow_link}
-        return render(template, status=200, headers=None, **shared, **values)
+        tenant = None if self.caller.token.tenant else self.reach.tenant
+        return render(template, status=200, headers=None, tenant=tenant, **shared, **values)
 
 
-async def _frame(hub: Shared, caller: Reader) -> _Frame:
+async def _frame(hub: Shared, caller: Reader, tenant: str = "") -> _Frame:
     # The cursor is read before the page's data. An event between the two then arrives twice, and none is missed.
-    return _Frame(hub, caller, await feed.head(hub.db))
+    return _Frame(hub, caller, caller.token.within(tenant.strip() or None), await feed.head(hub.db))
 
 
 Frame = Annotated[_Frame, Depends(_frame)]
@@ -49,8 +54,8 @@ Frame = Annotated[_Frame, Depends(_frame)]
 
 async def _queue(frame: _Frame, queue: queues.Queue, after: str) -> Response:
     db, window = frame.hub.db, Window(after or None, _CARDS)
-    page = window.page(await queues.waiting(db, queue, after=window.after, limit=window.fetch), str)
-    cards = [await card(db, each) for each in page.items]
+    page = window.page(await queues.waiting(db, queue, frame.reach, after=window.after, limit=window.fetch), str)
+    cards = [await card(db, frame.reach, each) for each in page.items]
     return await frame.show("queue.html", queue=queue, cards=cards, next=page.next)
 
 
@@ -65,21 +70,36 @@ async def unknown(frame: Frame, after: str = "") -> Response:
 
 
 @router.get("/escalations")
-async def escalations(frame: Frame, after: str = "", closed: bool = False) -> Response:
+async def escalated(frame: Frame, _: BroadReader, after: str = "", closed: bool = False) -> Response:
     window = Window(after or None, _CARDS)
-    found = await frame.hub.client.escalations(closed=closed, after=window.after, limit=window.fetch)
+    found = await escalations.listed(
+        frame.hub.db,
+        team=None,
+        conversation_id=None,
+        tenant=frame.reach.tenant,
+        teams=frame.reach.teams,
+        closed=closed,
+        after=window.after,
+        limit=window.fetch,
+    )
     return await frame.show("escalations.html", page=window.page(found, lambda each: each.id), closed=closed)
 
 
 @router.get("/ledger")
 async def ledger(frame: Frame, key: str = "", state: str = "", after: str = "") -> Response:
     db, window, key = frame.hub.db, Window(after or None, _ROWS), key.strip()
-    found = await queries.listed(
-        db, key_prefix=key or None, state=state or None, newest_first=True, after=window.after, limit=window.fetch
+    found = await reading.operations(
+        db,
+        frame.reach,
+        key_prefix=key or None,
+        state=state or None,
+        newest_first=True,
+        after=window.after,
+        limit=window.fetch,
     )
     if not found and key.startswith("op_"):
         with suppress(NotFound):
-            found = [(await queries.audit(db, key)).operation]
+            found = [(await reading.audit(db, frame.reach, key)).operation]
     page = window.page(found, lambda each: each.id)
     events = await feed.of(db, [each.id for each in page.items])
     return await frame.show("ledger.html", page=page, events=events, key=key, state=state)
@@ -87,17 +107,16 @@ async def ledger(frame: Frame, key: str = "", state: str = "", after: str = "") 
 
 @router.get("/operations/{id}")
 async def operation(frame: Frame, id: str) -> Response:
-    return await frame.show("operation.html", card=await card(frame.hub.db, id))
+    return await frame.show("operation.html", card=await card(frame.hub.db, frame.reach, id))
 
 
 @router.get("/conversations")
-async def conversations(frame: Frame, team: str = "", id: str = "", after: str = "") -> Response:
+async def conversations(frame: Frame, _: BroadReader, team: str = "", id: str = "", after: str = "") -> Response:
     db, window, team, id = frame.hub.db, Window(after or None, _ROWS), team.strip(), id.strip()
-    teams = await frame.hub.teams()
-    found = [] if id else await story.listed(db, team=team or None, after=window.after, limit=window.fetch)
-    for name in ([team] if team else teams) if id else ():
-        with suppress(NotFound):
-            found.append((await story.story(db, name, id, limit=1)).conversation)
+    teams = await frame.hub.teams(frame.reach)
+    found = await story.listed(
+        db, team=team or None, named=id or None, reach=frame.reach, after=window.after, limit=window.fetch
+    )
     page = window.page(found, lambda each: each.id)
     return await frame.show("conversations.html", page=page, teams=teams, team=team, id=id)
 
@@ -109,22 +128,28 @@ def _operations(run: RunStory | None) -> Iterator[str]:
 
 
 @router.get("/conversations/{team}/{id:path}")
-async def conversation(frame: Frame, team: str, id: str, before: str = "", run: str = "", start: int = 0) -> Response:
-    told = await story.story(frame.hub.db, team, id, before=before or None, run=run or None, start=start)
+async def conversation(
+    frame: Frame, _: BroadReader, team: str, id: str, before: str = "", run: str = "", start: int = 0
+) -> Response:
+    told = await story.story(
+        frame.hub.db, team, id, tenant=frame.reach.tenant, before=before or None, run=run or None, start=start
+    )
     events = await feed.of(frame.hub.db, [each for message in told.messages for each in _operations(message.run)])
     return await frame.show("conversation.html", story=told, events=events, partial=bool(before or run))
 
 
 @router.get("/costs")
-async def costs(frame: Frame, team: str = "", days: Annotated[int, Query(ge=0, le=3_660)] = 30) -> Response:
+async def costs(
+    frame: Frame, _: BroadReader, team: str = "", days: Annotated[int, Query(ge=0, le=3_660)] = 30
+) -> Response:
     since = datetime.now(UTC) - timedelta(days=days) if days else None
-    sheet = await cost_sheet(frame.hub.db, team=team.strip() or None, since=since)
-    teams = await frame.hub.teams()
+    sheet = await cost_sheet(frame.hub.db, team=team.strip() or None, reach=frame.reach, since=since)
+    teams = await frame.hub.teams(frame.reach)
     return await frame.show("costs.html", sheet=sheet, charts=charts_of(sheet), teams=teams, team=team, days=days)
 
 
 @router.get("/try")
 async def try_it(frame: Frame, team: str = "") -> Response:
-    teams = await frame.hub.teams()
+    teams = await frame.hub.teams(frame.reach)
     team = team or next(iter(teams), "")
     return await frame.show("try.html", teams=teams, team=team, conversation=f"try-{secrets.token_hex(4)}")

@@ -19,10 +19,12 @@ from remit.server import problems
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 STATES = {
+    "awaiting_confirmation": "Awaiting the customer",
     "proposed": "Awaiting approval",
     "approved": "Approved",
     "rejected": "Rejected",
     "started": "Sending",
+    "pending": "Pending at the provider",
     "succeeded": "Succeeded",
     "failed": "Failed",
     "unknown": "Outcome unknown",
@@ -30,6 +32,8 @@ STATES = {
     "reconciled_failure": "Confirmed not done",
     "cancelled": "Cancelled",
     "compensated": "Undone",
+    "reversed": "Reversed",
+    "external": "Done outside Remit",
 }
 """The labels that are also filters."""
 LABELS = STATES | {"undoing": "Being undone", "overruled": "Overruled", "contradicted": "Contradicted"}

@@ -6,7 +6,7 @@ import { element, visible, words } from "./text.js";
 const form = document.getElementById("chat");
 const log = document.getElementById("log");
 const record = document.getElementById("record");
-const { team, principal, text, send } = form.elements;
+const { team, principal, tenant, text, send } = form.elements;
 
 function add(node) {
   log.querySelector("[data-empty]")?.remove();
@@ -41,6 +41,23 @@ function showStep(event, steps) {
   else steps.delete(name);
 }
 
+function ask({ operation_id: id, text: question, payload_hash }) {
+  const buttons = element("div", { class: "buttons" });
+  for (const [label, agreed] of [["Yes", true], ["No", false]]) {
+    const button = buttons.appendChild(element("button", { type: "button" }, label));
+    button.addEventListener("click", async () => {
+      buttons.inert = true;
+      const body = JSON.stringify({ payload_hash, principal: principal.value.trim(), agreed });
+      const response = await post(`/v1/operations/${encodeURIComponent(id)}/confirm`, body).catch(() => null);
+      buttons.inert = false;
+      if (response?.ok) buttons.replaceWith(element("p", { class: "label" }, `You said ${label.toLowerCase()}`));
+      else add(element("p", { class: "note bad" }, response ? await refusal(response) : "No answer came. It is safe to press again."));
+    });
+  }
+  add(element("p", { class: "bubble text" }, question));
+  add(buttons);
+}
+
 async function follow(response) {
   const steps = new Map();
   let draft, turn;
@@ -61,7 +78,8 @@ async function follow(response) {
     if (event.type === "reply") {
       const { model_calls: calls, usd } = event.reply.usage;
       const cost = usd === null ? "" : ` · $${usd.toFixed(4)}`;
-      add(element("p", { class: "bubble text" }, event.text));
+      if (event.text) add(element("p", { class: "bubble text" }, event.text));
+      event.reply.confirmations.forEach(ask);
       return add(element("p", { class: "label" }, `${words(event.status)} · ${calls} model call${calls === 1 ? "" : "s"}${cost}`));
     }
   }
@@ -78,12 +96,13 @@ form.addEventListener("submit", async (event) => {
   send.disabled = true;
   log.ariaBusy = "true";
   try {
-    const body = JSON.stringify({ text: said, principal: principal.value.trim() || null });
+    const body = JSON.stringify({ text: said, principal: principal.value.trim() || null, tenant: tenant.value.trim() || null });
     const response = await post(`/v1/teams/${name}/conversations/${id}/messages`, body, "text/event-stream");
     if (response.ok) {
-      // A conversation keeps the team and principal that it began with.
-      team.readOnly = principal.readOnly = true;
+      // A conversation keeps the team, principal and tenant that it began with.
+      team.readOnly = principal.readOnly = tenant.readOnly = true;
       record.href = `/conversations/${name}/${id}`;
+      if (tenant.value.trim()) record.search = new URLSearchParams({ tenant: tenant.value.trim() });
       record.hidden = false;
       await follow(response);
     } else {

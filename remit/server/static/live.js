@@ -90,7 +90,7 @@ function connect() {
   disconnect();
   // A browser allows six connections to a host, so tabs in the background give theirs up.
   if (ended || document.hidden) return;
-  source = new EventSource(`/v1/events?after=${cursor}`);
+  source = new EventSource(`/v1/events?after=${cursor}&facts=true`);
   source.onopen = () => {
     if (failures) refresh();
     failures = 0;
@@ -101,6 +101,11 @@ function connect() {
     receive(JSON.parse(message.data));
     refresh();
   };
+  // A fact, such as a reversal, is no event for the reducer. It comes with the page.
+  source.addEventListener("fact", (message) => {
+    cursor = message.lastEventId || cursor;
+    refresh();
+  });
   source.onerror = () => {
     disconnect();
     say("Offline", "The connection is lost, so this page may be out of date. It will catch up by itself.");

@@ -5,6 +5,8 @@ import { visible } from "./text.js";
 
 const LABELS = JSON.parse(document.body.dataset.states);
 const VERDICTS = { approved: "Approved", rejected: "Rejected", reconciled_success: "Settled", reconciled_failure: "Settled" };
+// Who an unsettled operation waits for, and the states in which that can still be so.
+const WAITS = { awaiting_confirmation: ["proposed"], pending: ["started", "unknown"] };
 const reducer = new Reducer();
 const verdicts = new Map();
 // What has become of a settled operation, such as being undone. No event says so: it comes with the page.
@@ -23,8 +25,9 @@ function apply(event) {
 function paint(root) {
   const id = root.dataset.operation;
   const { state, waiting_for: gap, conflicted } = reducer.view(id);
-  const view = conflicted ? "conflict" : gap ? "waiting" : state;
-  const trusted = view === state;
+  if (WAITS[since.get(id)]?.includes(state) === false && !gap) since.delete(id);
+  const trusted = !conflicted && !gap;
+  const view = conflicted ? "conflict" : gap ? "waiting" : since.get(id) in WAITS ? since.get(id) : state;
   root.dataset.view = view;
   for (const badge of root.querySelectorAll("[data-badge]")) {
     badge.dataset.tone = conflicted ? "clash" : (trusted && since.get(id)) || view;
