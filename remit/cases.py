@@ -4,7 +4,8 @@ import difflib
 import json
 import re
 from collections import Counter
-from typing import Annotated, Literal, Self
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -14,12 +15,18 @@ from remit.errors import InvalidInput
 from remit.files import read_rows
 from remit.files.source import FilePath, Unreadable, naming
 from remit.files.table import field_name, snake_case
+from remit.protocol import updates
 from remit.protocol.results import ReplyStatus
 
 __all__ = ["Case", "read_cases"]
 
 MAX_CASES = 10_000
 
+Verb = Literal["confirm", "approve", "reject", "settle"]
+
+_VERBS = get_args(Verb)
+_OPTION = {"confirm": "agreed", "settle": "happened"}
+_ANSWERS = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
 _NONE = ("none", "no_effects", "no_one", "nobody")
 _FOR_PEOPLE = re.compile(r"(note|comment|remark|description|tag|owner|id)s?(_.*)?")
 _SMART_QUOTES = str.maketrans("\u201c\u201d", '""')
@@ -67,13 +74,89 @@ class Request(_Strict):
     arguments: JsonObject = {}
 
 
+class Record(_Strict):
+    """An effect that was done outside Remit, and is entered in mid-case."""
+
+    effect: str = Field(alias="record")
+    arguments: JsonObject = {}
+    ref: str | None = Field(default=None, min_length=1)
+
+
+class Act(_Strict):
+    """What the customer, an approver or the provider does in mid-case. It is written `VERB: yes` or `VERB: KEY`."""
+
+    verb: Verb
+    key: str = Field(default="*", min_length=1)
+    """Which of the waiting operations. `*` stands for any text."""
+    agreed: bool = True
+    """With `confirm`: the customer's answer."""
+    happened: bool = True
+    """With `settle`: the provider's word."""
+    reason: str | None = Field(default=None, min_length=1, max_length=1_000)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_verb(cls, value: Json) -> Json:
+        if not isinstance(value, dict) or "verb" in value:
+            return value
+        verb, *others = [name for name in value if name in _VERBS] or [""]
+        if others or not verb:
+            raise ValueError(f"a step has exactly one of {', '.join(_VERBS)}")
+        said, rest = value[verb], {name: each for name, each in value.items() if name != verb}
+        answer = _ANSWERS.get(str(said).strip().lower())
+        if answer is None and (not isinstance(said, str) or "key" in rest):
+            raise ValueError(f"write {verb}: yes, or {verb}: KEY")
+        if answer is False and (verb not in _OPTION or _OPTION[verb] in rest):
+            raise ValueError(f'"{verb}: no" is unclear. Write approve: yes, reject: yes, confirm: no or settle: no')
+        implied = {"key": said.strip()} if answer is None else {} if answer else {_OPTION[verb]: False}
+        return rest | implied | {"verb": verb}
+
+    @model_validator(mode="after")
+    def _options_fit(self) -> Self:
+        for verb, option in _OPTION.items():
+            if self.verb != verb and not getattr(self, option):
+                raise ValueError(f"{option} goes with {verb}")
+        if self.verb == "confirm" and self.reason:
+            raise ValueError("a customer's answer has no reason")
+        return self
+
+    def __str__(self) -> str:
+        return self.verb if self.key == "*" else f"{self.verb}: {self.key}"
+
+
+def key_matches(key: str, pattern: str) -> bool:
+    """Only `*` is special."""
+    return fnmatchcase(key, re.sub(r"([?\[])", r"[\1]", pattern))
+
+
+def _kind_of(value: Json) -> type[Act | Record] | None:
+    """Chosen here, because a union would report the errors of all its members."""
+    names = value.keys() if isinstance(value, dict) else set[str]()
+    if isinstance(value, Record) or "record" in names:
+        return Record
+    return Act if isinstance(value, Act) or names & {"verb", *_VERBS} else None
+
+
+def _request(value: Json) -> Request | Act | Record:
+    return (_kind_of(value) or Request).model_validate(value)
+
+
 class Expected(_Strict):
     """Operations that the ledger must hold."""
 
     key: str = Field(min_length=1)
     """`*` stands for any text."""
     status: Annotated[
-        Literal["succeeded", "failed", "awaiting_approval", "rejected", "in_progress", "unknown", "any"],
+        Literal[
+            "succeeded",
+            "failed",
+            "awaiting_confirmation",
+            "awaiting_approval",
+            "rejected",
+            "in_progress",
+            "unknown",
+            "any",
+        ],
         BeforeValidator(_word),
     ] = "succeeded"
     count: int = Field(default=1, ge=0)
@@ -95,11 +178,12 @@ class StandIn(_Strict):
     result: Json = None
     refused: str | None = Field(default=None, min_length=1)
     unknown: bool = False
+    pending: bool = False
 
     @model_validator(mode="after")
     def _one_answer(self) -> Self:
-        if (self.result is not None) + (self.refused is not None) + self.unknown != 1:
-            raise ValueError("give one of result, refused or unknown")
+        if (self.result is not None) + (self.refused is not None) + self.unknown + self.pending != 1:
+            raise ValueError("give one of result, refused or unknown, or else pending")
         return self
 
 
@@ -109,10 +193,16 @@ class Case(_Strict):
     name: str = Field(min_length=1)
     team: str | None = None
     principal: str | None = None
-    messages: tuple[str, ...] = ()
+    tenant: str | None = None
+    metadata: Annotated[JsonObject, BeforeValidator(_structured)] = {}
+    messages: tuple[str | Act | Record, ...] = ()
     flow: str | None = None
     input: Annotated[Json, BeforeValidator(_structured)] = None
-    requests: Annotated[tuple[Request, ...], BeforeValidator(_listed)] = ()
+    requests: Annotated[
+        tuple[Annotated[Request | Act | Record, BeforeValidator(_request)], ...], BeforeValidator(_listed)
+    ] = ()
+    then: Annotated[tuple[Act, ...], BeforeValidator(_listed)] = ()
+    """After the last message or request, or while the flow runs."""
     stand_ins: Annotated[dict[str, StandIn], BeforeValidator(_structured)] = {}
 
     routing: Annotated[tuple[str, ...] | None, BeforeValidator(lambda v: _or_none(v, ",;|\n"))] = None
@@ -135,11 +225,15 @@ class Case(_Strict):
         if isinstance(value, str) and re.fullmatch(r'(?s)\[\s*".*"\s*\]', value):
             value = _structured(value)
         messages = value if isinstance(value, list | tuple) else [value]
-        if any(isinstance(message, dict | bool) for message in messages):
-            raise ValueError("each must be text. In YAML, put quotes round a message that holds a colon")
-        if any(len(str(message)) > limits.MESSAGE_CHARS or not str(message).strip() for message in messages):
+        texts = [message for message in messages if not _kind_of(message)]
+        if any(isinstance(text, dict | bool) for text in texts):
+            raise ValueError(
+                f"each must be text, or a step: {', '.join(_VERBS)}, record. "
+                "In YAML, put quotes round a message that holds a colon"
+            )
+        if any(len(str(text)) > limits.MESSAGE_CHARS or not str(text).strip() for text in texts):
             raise ValueError(f"each must have 1 to {limits.MESSAGE_CHARS:,} characters")
-        return messages
+        return [kind.model_validate(message) if (kind := _kind_of(message)) else message for message in messages]
 
     @field_validator("reply_matches")
     @classmethod
@@ -156,8 +250,26 @@ class Case(_Strict):
             raise ValueError("give exactly one of messages, flow (with input) or requests")
         if self.input is not None and not self.flow:
             raise ValueError("input goes with flow. A customer's words go in messages")
+        if isinstance(first := next(iter((*self.messages, *self.requests)), None), Act):
+            raise ValueError(f"nothing waits for {first.verb} yet. Put a message or a request before it")
+        if self.messages and not any(isinstance(message, str) for message in self.messages):
+            raise ValueError("messages holds no message. Add one, or call it requests")
+        if self.metadata and self.requests:
+            raise ValueError("metadata goes with messages or a flow")
+        if self.principal is None and any(act.verb == "confirm" for act in acts_of(self)):
+            raise ValueError("only a known customer can confirm. Give the case a principal")
         limits.check_principal(self.principal)
+        limits.check_tenant(self.tenant)
+        updates.metadata(self.metadata)
         return self
+
+
+def acts_of(case: Case) -> list[Act]:
+    return [step for step in (*case.messages, *case.requests, *case.then) if isinstance(step, Act)]
+
+
+def effects_named(case: Case) -> list[str]:
+    return [step.effect for step in (*case.messages, *case.requests) if isinstance(step, Request | Record)]
 
 
 _FIELDS = list(Case.model_fields)
@@ -180,15 +292,20 @@ def read_cases(path: FilePath) -> list[Case]:
 
 def _case(row: JsonObject, number: int) -> Case:
     given: JsonObject = {}
-    turns: dict[int, Json] = {}
+    turns: dict[tuple[int, int], Json] = {}
+    last: dict[int, Json] = {}
     unknown = []
     for column, value in row.items():
-        name = field_name(column, [*_FIELDS, *_SINGULAR])
+        name = field_name(column, [*_FIELDS, *_SINGULAR, *_VERBS])
         name = _SINGULAR.get(name, name)
         if value is None or value == "" or _FOR_PEOPLE.fullmatch(name):
             continue
         if turn := re.fullmatch(r"message_?(\d{1,4})", name):
-            turns[int(turn[1])] = value
+            turns[int(turn[1]), -1] = value
+        elif turn := re.fullmatch(rf"({'|'.join(_VERBS)})_?(\d{{1,4}})", name):
+            turns[int(turn[2]), _VERBS.index(turn[1])] = {turn[1]: value}
+        elif name in _VERBS:
+            last[_VERBS.index(name)] = {name: value}
         elif name in given:
             raise Unreadable(f'Two fields both mean "{name}". Keep one.', at=f"case {number}")
         elif name in _FIELDS:
@@ -199,6 +316,10 @@ def _case(row: JsonObject, number: int) -> Case:
         first = given.get("messages", [])
         given["messages"] = [*(first if isinstance(first, list) else [first]), *(turns[n] for n in sorted(turns))]
     at = f'case "{clip(str(given["name"]), 60)}"' if "name" in given else f"case {number}"
+    if last:
+        if "then" in given:
+            raise Unreadable("Steps are given both in then and beside it. Put them all in then.", at=at)
+        given["then"] = [last[n] for n in sorted(last)]
     try:
         case = Case.model_validate({"name": f"case {number}"} | given)
     except ValidationError as error:

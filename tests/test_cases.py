@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import yaml
 
-from remit.cases import Expected, check_gradable, read_cases
+from remit.cases import Act, Expected, check_gradable, read_cases
 from remit.errors import InvalidInput
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "evals.md").read_text()
@@ -48,6 +48,14 @@ def test_a_spreadsheet_reads_alike_as_csv_and_xlsx(read, tmp_path):
     assert read_cases(tmp_path / "cases.xlsx") == cases
 
 
+def test_steps_read_alike_from_the_manual_and_from_columns_and_a_customers_yes_stays_text(read):
+    (case,) = read(re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1])
+    assert case.messages[1:3] == (Act(verb="confirm"), Act(verb="approve", key="refund:ORD-2045"))
+    (row,) = read("Principal,Approve 1,Message 1,Confirm 1,Message 2,Settle\nC,a:*,Hi,No,yes,TRUE", "cases.csv")
+    assert row.messages == ("Hi", Act(verb="confirm", agreed=False), Act(verb="approve", key="a:*"), "yes")
+    assert row.then == (Act(verb="settle"),)
+
+
 @pytest.mark.parametrize(
     ("text", "said"),
     [
@@ -59,6 +67,13 @@ def test_a_spreadsheet_reads_alike_as_csv_and_xlsx(read, tmp_path):
         ("- {messages: Hi, effects: [{key: a, stauts: failed}]}", "effects.0.stauts"),
         ("- {messages: Hi, effects: '[{key'}", "starts like JSON"),
         ("- {messages: Hi, stand_ins: {refund: {}}}", "one of result, refused or unknown"),
+        ("- {messages: [{approve: yes}, Hi]}", "nothing waits for approve yet"),
+        ("- {messages: [Hi, {approve: no}]}", '"approve: no" is unclear'),
+        ("- {messages: [Hi, {approve: yes, reject: yes}]}", "exactly one of confirm"),
+        ("- {messages: [Hi, {approve: yes, agreed: no}]}", "agreed goes with confirm"),
+        ("- {messages: [Hi, {reject: yes, raeson: x}]}", "raeson"),
+        ("- {messages: [Hi, {confirm: yes}]}", "Give the case a principal"),
+        ("- {messages: [Hi, {confirm: }], principal: a}", "write confirm: yes"),
         ("- {name: a, messages: Hi}\n- {name: a, messages: Ho}", '2 cases are called "a"'),
     ],
 )

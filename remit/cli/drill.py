@@ -28,6 +28,9 @@ def command(
             help="Sets up providers for each run, and reads their record. Default: `sandbox` in APP's module.",
         ),
     ] = None,
+    script: Annotated[
+        str | None, typer.Option(metavar="MODULE:NAME", help="Answer from this script, with no model.")
+    ] = None,
     case: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only these cases. * is any text.")] = None,
     at: Annotated[list[str] | None, typer.Option(metavar="POINT", help="Only these points, such as 'send.*'.")] = None,
     jobs: Annotated[int, typer.Option(help="Runs at once.")] = 16,
@@ -67,6 +70,7 @@ def command(
                 app,
                 cases,
                 sandbox=sandbox,
+                script=script,
                 only=case or (),
                 at=at or (),
                 jobs=jobs,

@@ -126,9 +126,13 @@ async def require_worker(client: Client, team: str, *, seconds: float = _WORKER_
         await asyncio.sleep(0.2)
 
 
-async def attended(client: Client, team: str, conversation_id: str, message_id: str, work: Awaitable[T]) -> T:
+async def attended(
+    client: Client, team: str, conversation_id: str, message_id: str, work: Awaitable[T], *, tenant: str | None = None
+) -> T:
     """Await a message's reply, unless nobody takes the message up: Temporal lists a dead worker for minutes."""
-    handle = (await connections_of(client).temporal()).get_workflow_handle(ids.conversation_key(team, conversation_id))
+    handle = (await connections_of(client).temporal()).get_workflow_handle(
+        ids.conversation_key(team, conversation_id, tenant)
+    )
     task, idle = asyncio.ensure_future(work), 0
     try:
         while not (await asyncio.wait([task], timeout=_LOOK_SECONDS))[0]:

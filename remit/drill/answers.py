@@ -15,8 +15,11 @@ _INCIDENTAL = re.compile(r'\bop_[0-9a-f]{20}\b|\bremit-[0-9a-f]{40}\b|"duration"
 
 def question(model: Model, prompt: Prompt) -> str:
     """The same for two prompts that differ only in operation ids, idempotency keys and how long a specialist took."""
-    said = [(m.role, _INCIDENTAL.sub("", m.text), [(c.name, c.arguments) for c in m.calls]) for m in prompt.messages]
-    return digest(model.name, prompt.system, [tool.name for tool in prompt.tools], said)
+    said = [
+        (m.role, _INCIDENTAL.sub("", m.text), [(c.name, c.arguments) for c in m.calls], [a.id for a in m.attachments])
+        for m in prompt.messages
+    ]
+    return digest(model.name, prompt.system, prompt.instructions, [tool.name for tool in prompt.tools], said)
 
 
 def remember(folder: Path, paid: Callable[[], None]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from remit.drill.results import Count, Run
-from remit.ledger.states import SUCCESSES
+from remit.ledger.states import FAILURES, SUCCESSES
 from remit.store.drills import Entry
 
 _OPEN = ("proposed", "approved", "started")
@@ -29,6 +29,8 @@ class Seen:
     """Why the case did not finish."""
     retries: Sequence[str] = ()
     """The errors after which the caller asked again."""
+    missed: Sequence[str] = ()
+    """The steps that found nothing to act on."""
     failed_calls: Sequence[str] = ()
     model_calls: int = 0
 
@@ -45,6 +47,8 @@ def judge(case: str, point: str | None, seen: Seen, clean: Seen, unkeyed: Collec
     if seen.trouble:
         verdict.violations.append(f"The case did not finish. {seen.trouble}")
     verdict.notes += [f"The caller had to ask again. {text}" for text in dict.fromkeys(seen.retries)]
+    # After a crash, an unknown outcome may rightly leave a step with nothing to do.
+    (verdict.violations if point is None else verdict.notes).extend(seen.missed)
     if point is None:
         verdict.notes += [f"A call failed. {text}" for text in dict.fromkeys(seen.failed_calls)]
         if not counts and "failed" in seen.endings:
@@ -71,7 +75,7 @@ class _Verdict:
         self._seen, self._clean, self._unkeyed = seen, clean, unkeyed
         self.violations: list[str] = []
         self.notes: list[str] = []
-        self._doubt = any(entry.state == "unknown" for entry in seen.entries)
+        self._doubt = any(entry.state == "unknown" or entry.pending for entry in seen.entries)
         # Only with the same start and the same decisions must a run do all that the clean run did.
         self._alike = seen.record is not None and not (seen.shared or seen.model_calls or self._doubt)
         self._listed = {e.effect for run in (seen, clean) for e in run.effects if e.key in (run.record or ())}
@@ -85,15 +89,21 @@ class _Verdict:
 
     def _in_ledger(self, key: str, entries: list[Entry], before: list[Entry]) -> Count:
         replaced = {entry.previous_id for entry in entries}
-        asked = [entry for entry in entries if entry.id not in replaced]
-        done = sum(entry.state in SUCCESSES for entry in asked)
-        unknown = sum(entry.state == "unknown" for entry in asked)
+        standing = [entry for entry in entries if entry.id not in replaced]
+        asked = [entry for entry in standing if not entry.external]
+        outside = self._recorded_outside(key, len(standing) - len(asked), before)
+        done = sum(map(_done, asked))
+        pending = sum(entry.pending for entry in asked)
+        unknown = sum(entry.state == "unknown" and not entry.pending for entry in asked)
         held = sum(entry.state in _OPEN and entry.held and self._doubt for entry in asked)
-        stuck = sum(entry.state in _OPEN for entry in asked) - held
+        stuck = sum(entry.state in _OPEN and not entry.pending for entry in asked) - held
+        # The provider's record may still list what it accepted and then failed or reversed.
+        undone = sum(entry.reversed or (entry.accepted and entry.state in FAILURES) for entry in asked)
         recorded = any(entry.effect in self._listed for entry in (*entries, *before))
         applied = (self._seen.record or Counter())[key] if recorded else sum(map(self._inferred, entries))
 
-        duplicated, missing = max(applied - done - unknown - stuck, 0), max(done - applied, 0)
+        explained = done + pending + unknown + stuck + undone + outside * recorded
+        duplicated, missing = max(applied - explained, 0), max(done - applied, 0)
         if duplicated:
             self.violations.append(
                 f"{key} was applied {_times(applied)}, and the ledger has it done {_times(done)}. "
@@ -111,9 +121,12 @@ class _Verdict:
             self.violations.append(f"{key} was asked for and had not settled when the time ran out.")
         if unknown:
             self.notes.append(f"{key} is unknown: it was sent at most once, and waits for a person to resolve it.")
+        if pending:
+            self.notes.append(f"{key} is still pending at the provider. To drill what follows, add a settle step.")
         if held:
-            self.notes.append(f"{key} waits behind an operation that is unknown.")
-        fewer = sum(entry.state in SUCCESSES for entry in before) - done - unknown - held - stuck
+            self.notes.append(f"{key} waits behind an operation that is unknown or pending.")
+        unknown += pending
+        fewer = sum(map(_done, before)) - done - unknown - held - stuck
         return Count(
             key=key,
             evidence="provider" if recorded else "inferred",
@@ -125,8 +138,14 @@ class _Verdict:
             failed=len(asked) - done - unknown - held - stuck,
         )
 
+    def _recorded_outside(self, key: str, records: int, before: list[Entry]) -> int:
+        usual = sum(entry.external for entry in before)
+        if records > usual > 0 or (records < usual and self._alike):
+            self.violations.append(f"{key} was recorded {_times(records)}, and {_times(usual)} in the clean run.")
+        return records
+
     def _inferred(self, entry: Entry) -> int:
-        if entry.state == "reconciled_failure":
+        if entry.state == "reconciled_failure" and not entry.accepted:
             return 0
         sends = max(self._seen.sends[entry.id] - entry.harmless, 0)
         return sends if entry.effect in self._unkeyed else min(sends, 1)
@@ -156,6 +175,10 @@ class _Verdict:
             "provider's state, the model's answers or an unknown outcome may have changed the case."
         )
         return 0
+
+
+def _done(entry: Entry) -> bool:
+    return entry.state in SUCCESSES and not (entry.reversed or entry.external)
 
 
 def _times(number: int) -> str:

@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Toolbox
 from remit.apps import load, load_teams
-from remit.cases import Case, read_cases
+from remit.cases import Case, effects_named, read_cases
 from remit.core.signature import check_duration
 from remit.drill.judging import Seen, judge
 from remit.drill.processes import open_processes
@@ -38,7 +38,7 @@ async def drill(
     cases: str | os.PathLike[str] | None = None,
     *,
     sandbox: OpenSandbox | str | None = None,
-    script: Script | None = None,
+    script: Script | str | None = None,
     only: Sequence[str] = (),
     at: Sequence[str] = (),
     jobs: int = 16,
@@ -59,11 +59,12 @@ async def drill(
         raise InvalidInput('Worker processes import the team, so name it as text: "module:attribute".')
     if not 1 <= jobs <= MAX_JOBS:
         raise InvalidInput(f"A drill cannot run {jobs} jobs. Use 1 to {MAX_JOBS}.")
-    if not (script is None or callable(script)):
-        raise InvalidInput("A drill runs each case many times, so its script must be a function of the request.")
     check_duration("The drill", "timeout", timeout)
     check_duration("The drill", "settles_after", settles_after, zero=True)
     teams = load_teams(app)
+    steps = load(script, default="script") if isinstance(script, str) else script
+    if not (steps is None or callable(steps)):
+        raise InvalidInput("A drill runs each case many times, so its script must be a function of the request.")
     place = app.rpartition(":")[0] or app
     module = sys.modules[Path(place).stem if place.endswith(".py") else place]
     chosen = [(_team_of(case, teams), case) for case in _chosen(cases, Path(module.__file__ or ""), _listed(only))]
@@ -79,7 +80,7 @@ async def drill(
             services=services or await held.enter_async_context(ScratchServices()),
             sandbox=cast(OpenSandbox | None, opener),
             answers=folder,
-            scripted_url=script and (await held.enter_async_context(ScriptedModel(script))).base_url,
+            scripted_url=steps and (await held.enter_async_context(ScriptedModel(steps))).base_url,
             settles_after=settles_after,
             timeout=timeout,
         )
@@ -108,11 +109,14 @@ def _team_of(case: Case, teams: list[Team]) -> Team:
     if len(fitting) != 1:
         raise InvalidInput(f'Case "{case.name}" must name its team, one of: {", ".join(t.name for t in teams)}.')
     team, roster = fitting[0], Roster.of(fitting[0])
-    all_known = not any(isinstance(held, Toolbox) for agent in roster.agents.values() for held in agent.tools)
+    if team.require_tenant and case.tenant is None:
+        raise InvalidInput(f'Team "{team.name}" requires a tenant. Give case "{case.name}" a tenant field.')
+    tools = [*team.tools, *(held for agent in roster.agents.values() for held in agent.tools)]
+    all_known = not any(isinstance(held, Toolbox) for held in tools)
     lacks = [
         *(["orchestrator"] if case.messages and not team.orchestrator else []),
         *([f'flow "{case.flow}"'] if case.flow and case.flow not in roster.flows else []),
-        *(f'effect "{asked.effect}"' for asked in case.requests if all_known and asked.effect not in roster.writes),
+        *(f'effect "{name}"' for name in effects_named(case) if all_known and name not in roster.writes),
     ]
     if lacks:
         raise InvalidInput(f'Team "{team.name}" has no {lacks[0]}, which case "{case.name}" needs. Correct the case.')
@@ -128,7 +132,7 @@ async def _run_all(
     async def run(team: Team, case: Case, point: str | None = None) -> Seen:
         nonlocal done
         async with slots:
-            seen = await run_case(ground, team.name, case, point)
+            seen = await run_case(ground, team, case, point)
         progress(done := done + 1, total)
         return seen
 

@@ -164,7 +164,7 @@ class _Job:
         trial = await bench.run(case, number, self.timeout.total_seconds())
         if trial.ungraded is not None:
             return trial
-        problems = grading.problems(case, trial)
+        problems = [*trial.problems, *grading.problems(case, trial)]
         if case.check:
             problems += await grading.checked(self.checks[case.name], case.check, trial)
         return trial.model_copy(update={"problems": problems})

@@ -7,9 +7,8 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
-from remit.cases import Case, Expected
+from remit.cases import Case, Expected, key_matches
 from remit.core.data import Json, clip
 from remit.core.logs import describe
 from remit.core.signature import Function
@@ -56,8 +55,7 @@ def _effects(wanted: Sequence[Expected], operations: Sequence[Operation]) -> Ite
     covered: set[str | None] = set()
     explained: set[str | None] = set()
     for each in wanted:
-        pattern = re.sub(r"([?\[])", r"[\1]", each.key)
-        named = [op for op in operations if fnmatchcase(op.key, pattern)]
+        named = [op for op in operations if key_matches(op.key, each.key)]
         fitting = [op for op in named if each.status in ("any", status[op.id]) and holds(each.payload, op.payload)]
         covered.update(op.id for op in fitting)
         if len(fitting) != each.count:

@@ -21,7 +21,7 @@ from remit.core.context import Delivery
 from remit.core.data import Json
 from remit.core.settings import Settings
 from remit.core.signature import Function, takes_first
-from remit.ledger.answers import Refused, StillUnknown
+from remit.ledger.answers import Pending, Refused, StillUnknown
 from remit.ledger.effects import Effect
 from remit.models import Endpoints
 from remit.models.address import parse
@@ -49,7 +49,7 @@ class Ledgers:
 
 
 def with_stand_ins(team: Team, ledgers: Ledgers, *, live: bool) -> Team:
-    """A copy in which every effect's send and reconcile are replaced. Toolboxes must have been mounted."""
+    """A copy in which whatever an effect asks of its provider is replaced. Toolboxes must have been mounted."""
     writes = Roster.of(team).writes.values()
     copies = {id(write): _stood_in(write, ledgers, live) for write in writes if isinstance(write, Effect)}
 
@@ -63,6 +63,7 @@ def with_stand_ins(team: Team, ledgers: Ledgers, *, live: bool) -> Team:
     for flow in Roster.of(draft).flows.values():
         flow.uses = tuple(map(swapped, flow.uses))
     object.__setattr__(draft, "effects", tuple(map(swapped, team.effects)))
+    object.__setattr__(draft, "tools", tuple(map(swapped, team.tools)))
     return with_agents(draft, lambda agent: agents[agent.name])
 
 
@@ -79,6 +80,8 @@ def _stood_in(effect: Effect, ledgers: Ledgers, live: bool) -> Effect:
         answer = answer or _DONE
         if answer.refused is not None:
             raise Refused(answer.refused)
+        if answer.pending:
+            return Pending(ref=delivery.operation_id)
         return StillUnknown() if answer.unknown else answer.result
 
     async def reconcile(delivery: Delivery, /, **arguments: object) -> Any:
@@ -86,7 +89,12 @@ def _stood_in(effect: Effect, ledgers: Ledgers, live: bool) -> Effect:
             return await real(effect.reconciler, delivery, arguments)
         return StillUnknown()
 
+    async def before_send(delivery: Delivery, /, **arguments: object) -> None:
+        if live and effect.last_look and ledgers.stand_in(delivery.key, effect.name) is None:
+            await real(effect.last_look, delivery, arguments)
+
     stood_in = copy.copy(effect)
+    stood_in.last_look = effect.last_look and before_send
     stood_in.function, stood_in.takes_first = send, True
     stood_in.reconciler = effect.reconciler and reconcile
     return stood_in

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from remit.agents.agent import Agent
 from remit.agents.team import Roster, Team
-from remit.cases import Case, check_gradable
+from remit.cases import Case, check_gradable, effects_named
 from remit.core.settings import Settings
 from remit.errors import InvalidInput
 from remit.ledger.effects import Effect
@@ -74,8 +74,10 @@ def _check_expectations(case: Case, team: Team) -> None:
 
 def _check_runs(case: Case, team: Team, settings: Settings) -> None:
     roster = Roster.of(team)
-    for request in case.requests:
-        _known(case, team, "effect", request.effect, roster.writes)
+    if team.require_tenant and case.tenant is None:
+        raise InvalidInput(f'Case "{case.name}": team "{team.name}" requires a tenant. Give the case a tenant field.')
+    for name in effects_named(case):
+        _known(case, team, "effect", name, roster.writes)
     if case.messages and team.orchestrator is None:
         raise InvalidInput(f'Case "{case.name}": team "{team.name}" has no orchestrator to send to. Name a flow.')
     if case.flow:

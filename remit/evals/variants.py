@@ -1,17 +1,21 @@
 """Variants of a team, to compare with it on the same cases."""
 
+import asyncio
 import copy
-from collections.abc import Sequence
+import inspect
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from remit.agents.agent import Agent, capabilities_of
+from remit.agents.agent import Agent, capabilities_of, fixed_instructions
 from remit.agents.flow import Flow
 from remit.agents.model import Model
+from remit.agents.params import fill
 from remit.agents.rebuild import with_agents
 from remit.agents.team import Roster, Team
 from remit.agents.tools import Tool, Toolbox
 from remit.core.capability import Capability
+from remit.core.context import Context
 from remit.core.signature import Function
 from remit.errors import InvalidInput
 from remit.protocol.results import PanelReport
@@ -29,17 +33,32 @@ def single_agent(team: Team, *, model: Model | str | None = None) -> Team:
     if team.orchestrator is None or not agents:
         raise InvalidInput(f'Team "{team.name}" has no specialist agents, so there is nothing to collapse.')
     agents.insert(0, team.orchestrator)
-    roles = [f"Role: {a.name}. {a.does}\nIt does not: {a.does_not}\n{a.instructions}".strip() for a in agents]
     alone = replace(
         team.orchestrator,
         does=" ".join(agent.does for agent in agents),
         does_not="Anything that none of your roles does.",
-        instructions="\n\n".join([_ROLES, *roles]),
+        instructions=_all_instructions(agents),
         tools=_all_tools(agents),
         model=model or team.orchestrator.model,
         max_iterations=sum(agent.max_iterations for agent in agents),
     )
     return replace(team, orchestrator=alone, specialists=[s for s in team.specialists if isinstance(s, Flow)])
+
+
+def _all_instructions(agents: Sequence[Agent]) -> str | Callable[[Context], Awaitable[str]]:
+    roles = [f"Role: {a.name}. {a.does}\nIt does not: {a.does_not}\n{fixed_instructions(a)}".strip() for a in agents]
+    fixed = "\n\n".join([_ROLES, *roles])
+    varying = {agent.name: agent.instructions for agent in agents if not isinstance(agent.instructions, str)}
+
+    async def instructions(ctx: Context) -> str:
+        parts = [fill("The single agent", fixed, ctx.params)]
+        for name, function in varying.items():
+            said = await asyncio.to_thread(function, replace(ctx, agent=name))
+            if said := await said if inspect.isawaitable(said) else said:
+                parts.append(f"For the role {name}:\n{said}")
+        return "\n\n".join(parts)
+
+    return instructions if varying else fixed
 
 
 def _all_tools(agents: Sequence[Agent]) -> list[Capability | Toolbox]:

@@ -2,6 +2,7 @@
 
 from remit.core.data import Data
 from remit.ledger.states import State
+from remit.ledger.tenancy import plain
 from remit.postgres.database import Sql
 
 
@@ -20,17 +21,22 @@ class Entry(Data):
     """It waits behind another operation."""
     harmless: int = 0
     """Attempts that the effect's code said did nothing."""
+    accepted: bool = False
+    """The provider gave it a ref."""
+    pending: bool = False
+    reversed: bool = False
+    external: bool = False
 
 
 async def entries(sql: Sql) -> list[Entry]:
     rows = await sql.rows(
         """select id, key, effect, kind, state, previous_id, due_at is not null and not settled as due,
-               blocked or queued as held,
+               blocked or queued as held, ref is not null as accepted, pending, reversed, external,
                (select count(*) from remit.attempts
                 where operation_id = o.id and outcome in ('refused', 'try_later')) as harmless
            from remit.operations o order by number"""
     )
-    return [Entry.model_validate(dict(row)) for row in rows]
+    return [Entry.model_validate(dict(row) | {"key": plain(row["key"])}) for row in rows]
 
 
 async def failed_calls(sql: Sql) -> list[str]:

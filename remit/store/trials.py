@@ -1,7 +1,9 @@
 """What one trial of an evaluation left on record."""
 
+from remit.core.data import JsonObject
 from remit.core.usage import Usage
 from remit.postgres.database import Sql
+from remit.store.news import ANNOUNCED
 
 
 async def usage(sql: Sql, conversation: str) -> tuple[Usage, list[str]]:
@@ -37,3 +39,24 @@ async def outage(sql: Sql, conversation: str) -> str | None:
         conversation,
     )
     return said
+
+
+async def announcing(sql: Sql, conversation: str) -> bool:
+    """For a team that announces outcomes: whether the agent has yet to speak of one."""
+    found = await sql.value(
+        f"""select exists (select from remit.outbox o join remit.conversations c on c.id = conversation
+                           where conversation = $conversation and held_at is null and {ANNOUNCED})
+                or exists (select from remit.messages where conversation = $conversation and due_at is not null)""",
+        conversation=conversation,
+    )
+    return bool(found)
+
+
+async def announced(sql: Sql, conversation: str) -> list[JsonObject]:
+    """The replies in which it did, oldest first."""
+    rows = await sql.rows(
+        """select reply from remit.messages where conversation = $conversation and role = 'ledger' and reply is not null
+           order by received_at""",
+        conversation=conversation,
+    )
+    return [row["reply"] for row in rows]

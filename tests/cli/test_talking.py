@@ -9,7 +9,7 @@ from rich.console import Console
 
 from remit import Agent, Team, effect
 from remit.cli import running
-from remit.cli.chat import Screen
+from remit.cli.screen import Screen
 from remit.errors import Unavailable
 from remit.protocol.results import StreamEvent
 from remit.testing import call, eventually, fail, report

@@ -3,6 +3,7 @@ import json
 import os
 import sys
 from contextlib import asynccontextmanager
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from tests.drill import teams
 # One fixture runs every drill, which takes minutes on a busy machine.
 pytestmark = pytest.mark.timeout(900)
 APP = "tests.drill.teams:team"
+DESK, DESK_CASES = "tests.drill.desk:team", Path(__file__).with_name("desk.yaml")
 MODES = pytest.mark.parametrize("local", [False, True], ids=["regular", "local"])
 
 
@@ -54,6 +56,7 @@ async def with_the_users_own_servers_in_the_environment():
         address = f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
         ended = await command(
             *(APP, "--yes", "--json", "--case", "unsafe request", "--case", "approved*", "--at", "send.after"),
+            *("--case", "small talk", "--script", "tests.drill.teams:script"),
             DATABASE_URL=f"postgresql://user@{address}/live",
             TEMPORAL_ADDRESS=address,
             REMIT_WEBHOOK_URL=f"http://{address}/hook",
@@ -68,7 +71,13 @@ async def drills(remit_services):
     run = partial(drill, APP, script=teams.script, services=remit_services)
     sends = {"at": ["send.*", "tool.before_commit"], "jobs": 9}
     ways = ["asked", "blind", "ignores key", "write as tool"]
+    desk = partial(drill, DESK, DESK_CASES, script="tests.drill.desk:script", services=remit_services)
     work = {
+        "pending": desk(only=["settled"], at=["claim.after_commit#2", "settle.*", "announce.after_commit#1"]),
+        "outside": desk(only=["paid by hand"], at=["outside.*"]),
+        "steps": desk(
+            only=["left alone", "rejected*", "reversed", "*too soon"], at=["none"], settles_after=timedelta(0)
+        ),
         "everywhere": run(only=["keyed", "small talk"], jobs=12),
         False: run(only=ways, **sends),
         True: run(only=["keyed", *ways], sandbox=partial(teams.sandbox, local=True), **sends),
@@ -168,6 +177,34 @@ def test_approvals_are_given_up_to_the_quorum(drills):
     assert [run["counts"][0]["applied"] for run in approved] == [1, 1]
 
 
+def test_the_command_answers_from_a_script(drills):
+    (run,) = (run for run in json.loads(drills["command"][1])["runs"] if run["case"] == "small talk")
+    assert (run["model_calls"], run["violations"]) == (1, [])
+
+
+def test_a_refund_that_is_confirmed_approved_and_pending_is_paid_once_wherever_the_worker_dies(drills):
+    result = drills["pending"]
+    assert result.ok, str(result)
+    found = runs(result, "settled")
+    assert {point.partition(".")[0] for point, run in found.items() if run.killed} == {"claim", "settle", "announce"}
+    assert {tally(run) for run in found.values()} == {(1, 0, 0, 0)}
+
+
+def test_a_refund_made_by_hand_is_recorded_once_and_never_sent(drills):
+    assert (drills["outside"].ok, drills["outside"].kills) == (True, 2), str(drills["outside"])
+    assert {tally(run) for run in drills["outside"].runs} == {(0, 0, 0, 0)}
+
+
+def test_a_cases_own_steps_come_before_the_drills_yes(drills):
+    found = {run.case: run for run in drills["steps"].runs}
+    assert (tally(found["left alone"]), found["left alone"].violations) == ((1, 0, 0, 1), [])
+    assert "still pending" in found["left alone"].notes[0]
+    for case, applied in (("rejected in a flow", 0), ("reversed", 1)):
+        assert (tally(found[case]), found[case].counts[0].failed) == ((applied, 0, 0, 0), 1)
+        assert not found[case].violations
+    assert "found nothing awaiting approval" in found["approved too soon"].violations[0]
+
+
 def test_the_users_ledger_temporal_and_webhook_are_never_reached(drills):
     assert drills["command"][3] == []
 
@@ -186,6 +223,8 @@ async def test_away_from_a_terminal_the_command_needs_yes():
         ({"jobs": 0}, "Use 1 to 32"),
         ({"only": ["refnud"]}, 'No case is called "refnud"'),
         ({"script": {"triage": []}}, "must be a function"),
+        ({"script": "tests.drill.teams:scrpit"}, 'no attribute "scrpit"'),
+        ({"app": DESK}, "requires a tenant"),
     ],
 )
 async def test_bad_options_are_refused(options, message):
