@@ -35,13 +35,14 @@ from remit.ledger.catalog import MOST_IN_FLIGHT
 from remit.ledger.sender import Sender
 from remit.ledger.sweeper import sweeping
 from remit.postgres import schema
+from remit.workflows.books import Books
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
 from remit.workflows.items import Batch
 from remit.workflows.operation import Operation, Request
 from remit.workflows.specialist import LongTurn, Specialist
 
-WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch, DescribeFlows]
+WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch, DescribeFlows, Books]
 
 
 class Plugin(SimplePlugin):

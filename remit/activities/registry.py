@@ -8,7 +8,7 @@ import structlog
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from remit.activities import effects, endings, flows, news, people, receiving, tools, turns
+from remit.activities import books, effects, endings, flows, news, people, receiving, tools, turns
 from remit.activities.runtime import Runtime
 from remit.agents.agent import CHECK_LEDGER
 from remit.agents.team import Roster, Team
@@ -20,6 +20,7 @@ from remit.ledger.requester import Requester
 from remit.ledger.sender import Sender
 from remit.protocol import activities, steps
 from remit.protocol.activities import In, Out
+from remit.protocol.books import COMPARE, DESCRIBE, IMPORT
 
 HEARTBEAT_SECONDS = 3
 _TRIES_FOR_A_BUG = 3
@@ -63,6 +64,9 @@ class Activities:
             _bind(activities.WRITE_PIECE, lambda step: flows.write_piece(self._rt, step)),
             _bind(activities.ESCALATE, lambda step: flows.escalate(self._rt, step)),
             _bind(activities.END_FLOW, lambda step: flows.end_flow(self._rt, step)),
+            _bind(DESCRIBE, lambda step: books.describe(self._rt, step)),
+            _bind(IMPORT, lambda step: books.import_rows(self._rt, self._requester, step)),
+            _bind(COMPARE, lambda step: books.compare(self._rt, step)),
         ]
 
 

@@ -13,7 +13,7 @@ from remit.errors import RemitError, Unavailable
 
 _COMMANDS = (
     *("demo", "init", "dev"),
-    *("migrate", "worker", "serve"),
+    *("migrate", "worker", "serve", "mcp"),
     *("send", "chat", "run", "show"),
     *("ops", "token", "erase"),
     *("check", "replay", "drill", "costs", "eval"),

@@ -58,7 +58,7 @@ def command(
         said.print(f"{why}Using a scripted model that misbehaves on purpose.", style="yellow")
     said.print("Temporal and Postgres are real. The gateway ignores keys: it pays every request.")
     played, desk = run(_play(model if real else {}, show=not as_json))
-    duplicates = sum(max(each.refunds - 1, 0) for each in (*played, desk))
+    duplicates = sum(max(paid - 1, 0) for paid in (*(each.refunds for each in played), desk.refunds))
     if as_json:
         name = model["REMIT_MODEL"] if real else "scripted"
         print_json({"model": name, "scripted": not real, "duplicates": duplicates, "scenes": played, "desk": desk})

@@ -65,7 +65,9 @@ class Drawing:
             state = brief(f"closed by {each.closed_by}", "dim") if each.closed_at else plain("open", "yellow")
             root.add(_line(plain("escalation", "bold"), plain(each.id), plain(each.reason), state))
         for due in story.follow_ups:
-            root.add(_line(plain("follow-up", "bold"), plain(due.id), when(due.fires_at), self._said(due.text or "")))
+            root.add(
+                _line(plain("follow-up", "bold"), plain(due.id), plain(when(due.fires_at)), self._said(due.text or ""))
+            )
         return root
 
     def _usage(self, usage: Usage) -> Text | None:

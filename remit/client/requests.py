@@ -155,7 +155,12 @@ async def request_as(
         check_name("a team", team), check_name("an effect", effect), arguments, scope.principal, scope.tenant, asked
     )
     step = RequestStep(
-        id=call_id, scope=scope, effect=effect, arguments=arguments, edit=edit, outside=outside and pack(outside)
+        id=call_id,
+        scope=scope,
+        effect=effect,
+        arguments=arguments,
+        edit=edit,
+        outside=pack(outside) if outside else None,
     )
     temporal, workflow_id = await connections.temporal(), f"request:{team}/{effect}-{call_id}"
     async with watching(temporal, workflow_id):

@@ -6,8 +6,8 @@ from datetime import timedelta
 from temporalio.service import RPCError, RPCStatusCode
 
 from remit.client import erasing, flows, messages
+from remit.client.books import Books
 from remit.client.operator import check_person, required_reason
-from remit.client.requests import Requests
 from remit.core import ids, limits
 from remit.core.data import Json, JsonObject
 from remit.core.signature import check_name
@@ -20,7 +20,7 @@ from remit.store.attachments import put
 from remit.temporal import explained
 
 
-class Client(Requests):
+class Client(Books):
     """Made by `remit.connect()`."""
 
     async def send(

@@ -80,7 +80,7 @@ async def drill(
             services=services or await held.enter_async_context(ScratchServices()),
             sandbox=cast(OpenSandbox | None, opener),
             answers=folder,
-            scripted_url=steps and (await held.enter_async_context(ScriptedModel(steps))).base_url,
+            scripted_url=(await held.enter_async_context(ScriptedModel(steps))).base_url if steps else None,
             settles_after=settles_after,
             timeout=timeout,
         )

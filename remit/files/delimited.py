@@ -46,7 +46,8 @@ def split(text: str, delimiter: str) -> Iterator[Line]:
                     'A quoted cell is not closed where it should be. Close it, and write any quote inside it as "".',
                     at=f"line {number}",
                 )
-            quoted, bare, more = found.groups()
+            quoted, bare, separator = found.groups()
+            more = separator is not None
             cells.append((bare if quoted is None else quoted.replace('""', '"')).strip())
             position = found.end()
             if len(cells) > table.MAX_CELLS:

@@ -77,5 +77,7 @@ def _for_nobody(answer: Answer) -> Answer:
 def _result(answer: Answer) -> types.CallToolResult:
     text = answer.text
     whole = isinstance(answer.value, Outcome) or (isinstance(answer.value, dict) and len(text) < limits.RESULT_CHARS)
-    structured = {"structured_content": dict(answer.value)} if whole else {}
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=answer.failed, **structured)
+    content: list[types.ContentBlock] = [types.TextContent(text=text)]
+    if not whole:
+        return types.CallToolResult(content=content, is_error=answer.failed)
+    return types.CallToolResult(content=content, is_error=answer.failed, structured_content=dict(answer.value))

@@ -67,7 +67,7 @@ class McpServer(Toolbox):
         self._read_rules = [each for each in reads if isinstance(each, McpRead)]
         self._operations = {name: effect for name, effect in self._effects.items() if effect.tool}
         """The effects that have names of their own, each being one operation of a generic tool."""
-        self._generic = {str(each.tool) for each in (*self._read_rules, *self._operations.values())}
+        self._generic = {rule.tool for rule in self._read_rules} | {str(e.tool) for e in self._operations.values()}
         self._check_rules()
         self._only, self._exclude = only, tuple(exclude)
         self._trust_hints, self._prefix = trust_hints, prefix

@@ -81,7 +81,8 @@ class Sessions:
 
     @asynccontextmanager
     async def _using(self, name: Hashable, endpoint: Endpoint) -> AsyncIterator[Link]:
-        link = self._links[name] = self._links.pop(name, None) or Link(endpoint, self._start_seconds)
+        link = self._links.pop(name) if name in self._links else Link(endpoint, self._start_seconds)
+        self._links[name] = link
         self._users[name] += 1
         try:
             yield link

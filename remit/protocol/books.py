@@ -45,5 +45,5 @@ class Compared(Data):
 
 
 DESCRIBE = Activity("remit.describe_effect", About, Described)
-IMPORT = Activity("remit.import", Import, Imported)
+IMPORT = Activity("remit.import_rows", Import, Imported)
 COMPARE = Activity("remit.compare", Compare, Compared)

@@ -24,13 +24,14 @@ def script(request: ModelRequest) -> StepLike:
     said, turn = request.user, request.turn
     if request.agent == "billing":
         asking = call("refund", order_id=ORDER, cents=CENTS)
-        return [call("get_order", order_id=ORDER), asking, report("Asked for the refund.")][turn]
+        return (call("get_order", order_id=ORDER), asking, report("Asked for the refund."))[turn]
     if COMPLAINT in said:
-        return [call("billing", task=f"Refund the cracked grinder on {ORDER}."), TOO_EARLY][turn]
+        return TOO_EARLY if turn else call("billing", task=f"Refund the cracked grinder on {ORDER}.")
     if "The refund is not done" in said:
         return "I am sorry about the grinder. Please confirm the refund."
     if WANTS_A_PERSON in said:
-        return [call("hand_to_person", reason="Asks about a replacement."), "A colleague will join you here."][turn]
+        asking = call("hand_to_person", reason="Asks about a replacement.")
+        return "A colleague will join you here." if turn else asking
     if said.startswith("[From the ledger"):
         paid = '"succeeded"' in said.splitlines()[-1]
         return f"Good news: your ${CENTS / 100:.2f} refund has been paid." if paid else "The refund did not go through."

@@ -37,7 +37,7 @@ def team_for(*, database_url: str | None = None, gateway_url: str | None = None)
                 http_client=http,
             )
         finally:
-            await http.close_async()
+            await http.close_async()  # type: ignore[no-untyped-call]
 
     return replace(desk(refund, shop), lifespan=lifespan)
 
