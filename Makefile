@@ -7,7 +7,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 unexport PYTHONDONTWRITEBYTECODE
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo test lint simulate bench bench-quick
+.PHONY: help demo test lint simulate bench bench-quick bench-ledger
 
 help:
 	@echo "make demo         Watch a team of agents try to refund twice, and fail"
@@ -16,6 +16,7 @@ help:
 	@echo "make simulate     Search random histories of the ledger for an untruth, then for planted faults"
 	@echo "make bench        Measure Remit beside its peers"
 	@echo "make bench-quick  The same in short, ending with one line of JSON"
+	@echo "make bench-ledger Measure single effects beside the small guard libraries"
 
 demo: .venv/.runtime
 	@$(BIN)/remit demo
@@ -37,6 +38,9 @@ bench: .venv/.dev
 
 bench-quick: .venv/.dev
 	@$(BIN)/python -m benchmarks.compare --quick
+
+bench-ledger: .venv/.dev
+	@$(BIN)/python -m benchmarks.ledger
 
 .venv/.runtime: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Remit into .venv" >&2

@@ -6,7 +6,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from benchmarks.chaos.storm import BLOWS, Tally, storm
+from benchmarks.chaos.storm import BLOWS, LEDGER_BLOWS, Tally, storm
 
 PICKUP_SECONDS = 15
 
@@ -14,6 +14,7 @@ PICKUP_SECONDS = 15
 def show(tally: Tally) -> None:
     print(
         f"{tally.orders:,} orders: {tally.through_conversations:,} through conversations (scripted model), "
+        f"{tally.through_ledgers:,} through Ledgers, "
         f"{tally.asked_twice:,} asked for twice, {tally.behind_approvals:,} behind approvals\n"
         f"blows: {tally.blows}; calls made again after an error: {tally.asked_again:,}\n"
         f"gateway: {tally.posts:,} requests, {tally.dropped_replies:,} replies and {tally.dropped_requests:,} "
@@ -41,12 +42,16 @@ def main() -> int:
         help="one that honours idempotency keys, one that can only be asked, or (default) each in turn",
     )
     parser.add_argument("--local", action="store_true", help="use local activities")
+    parser.add_argument(
+        "--ledgers", type=int, default=0, choices=range(9), metavar="N", help="processes with a Ledger, to take most"
+    )
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=1_800, help="the limit for each gateway; default: %(default)s")
     parser.add_argument("--log", type=Path, help="keep what the workers print in this file")
     options = parser.parse_args()
-    if options.operations < len(BLOWS):
-        parser.error(f"--operations must be at least {len(BLOWS)}, one for each blow")
+    blows = BLOWS + LEDGER_BLOWS * bool(options.ledgers)
+    if options.operations < len(blows):
+        parser.error(f"--operations must be at least {len(blows)}, one for each blow")
 
     passed = True
     for gateway in ["keys", "ask"] if options.gateway == "both" else [options.gateway]:
@@ -58,6 +63,8 @@ def main() -> int:
                 local=options.local,
                 seed=options.seed,
                 seconds=options.seconds,
+                blows=blows,
+                ledgers=options.ledgers,
                 log=options.log,
                 say=lambda line: print(line, file=sys.stderr),
             )

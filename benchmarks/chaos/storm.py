@@ -13,6 +13,7 @@ from pathlib import Path
 import temporalio.client
 
 from benchmarks.chaos.crew import Crew
+from benchmarks.chaos.ledgers import Ledgers
 from benchmarks.chaos.load import Callers, Order, plan
 from benchmarks.chaos.team import NEEDS_APPROVAL, script
 from remit import Client, Operation, connect, migrate
@@ -24,7 +25,8 @@ from remit.local import Services
 from remit.testing import ScriptedModel
 
 BLOWS = ("kill",) * 4 + ("postgres",) * 2 + ("temporal", "wipe")
-_AT_ONCE = 24
+LEDGER_BLOWS = ("kill ledger",) * 6
+_AT_ONCE, _AT_ONCE_A_LEDGER = 24, 32
 _RATES = {"applied_then_dropped": 0.05, "dropped_before_applied": 0.005, "slow_answer": 0.2}
 
 
@@ -32,6 +34,7 @@ _RATES = {"applied_then_dropped": 0.05, "dropped_before_applied": 0.005, "slow_a
 class Tally:
     orders: int
     through_conversations: int
+    through_ledgers: int
     asked_twice: int
     behind_approvals: int
     blows: dict[str, int]
@@ -63,12 +66,13 @@ async def storm(
     seed: int,
     seconds: float,
     blows: Sequence[str] = BLOWS,
+    ledgers: int = 0,
     log: Path | None = None,
     say: Callable[[str], None] = lambda _: None,
 ) -> Tally:
     """The seed fixes the orders, the blows and the gateway's faults. What each meets depends on timing."""
     chance, started = random.Random(seed), time.monotonic()
-    orders, struck = plan(operations, chance), Counter[str]()
+    orders, struck = plan(operations, chance, ledgers=bool(ledgers)), Counter[str]()
     async with AsyncExitStack() as held:
         folder = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="remit-chaos-")))
         processes = await held.enter_async_context(open_processes(log or folder / "workers.log"))
@@ -94,8 +98,11 @@ async def storm(
             ),
         )
         held.push_async_callback(crew.stop)
-        await asyncio.gather(crew.start(0), crew.start(1))
-        callers, finished = Callers(client, crew.answered), False
+        embedded = Ledgers(ledgers, env | {"DATABASE_URL": services.database_url}, log or folder / "workers.log")
+        held.push_async_callback(embedded.stop)
+        await asyncio.gather(crew.start(0), crew.start(1), *map(embedded.start, range(ledgers)))
+        callers, finished = Callers(client, embedded, crew.answered), False
+        at_once = _AT_ONCE + _AT_ONCE_A_LEDGER * ledgers
 
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), asyncio.TaskGroup() as group:
@@ -103,9 +110,10 @@ async def storm(
                 for number, blow in enumerate(chance.sample(blows, len(blows))):
                     batch = orders[number :: len(blows)]
                     due = asyncio.Event()
-                    asking = group.create_task(_ask(callers, batch, int(len(batch) * chance.uniform(0.3, 0.6)), due))
+                    strike_at = int(len(batch) * chance.uniform(0.3, 0.6))
+                    asking = group.create_task(_ask(callers, batch, at_once, strike_at, due))
                     await due.wait()
-                    await _strike(blow, services, crew, chance)
+                    await _strike(blow, services, crew, embedded, chance)
                     struck[blow] += 1
                     await asking
                     say(f"{time.monotonic() - started:4.0f} s  {blow:9} {len(provider.refunds):,} refunds so far")
@@ -123,6 +131,7 @@ async def storm(
         return Tally(
             orders=len(orders),
             through_conversations=sum("conversation" in order.routes for order in orders),
+            through_ledgers=sum("ledger" in order.routes for order in orders),
             asked_twice=sum(len(order.routes) > 1 for order in orders),
             behind_approvals=sum(order.cents >= NEEDS_APPROVAL for order in orders),
             blows=dict(struck),
@@ -142,7 +151,7 @@ async def storm(
         )
 
 
-async def _ask(callers: Callers, batch: list[Order], strike_at: int, due: asyncio.Event) -> None:
+async def _ask(callers: Callers, batch: list[Order], at_once: int, strike_at: int, due: asyncio.Event) -> None:
     waiting = iter(enumerate(batch))
 
     async def caller() -> None:
@@ -152,10 +161,13 @@ async def _ask(callers: Callers, batch: list[Order], strike_at: int, due: asynci
             await callers.ask(order)
 
     # Few enough that some of even a small batch are in the middle of their work when the blow falls.
-    await asyncio.gather(*(caller() for _ in range(max(min(_AT_ONCE, strike_at // 2), 1))))
+    await asyncio.gather(*(caller() for _ in range(max(min(at_once, strike_at // 2), 1))))
 
 
-async def _strike(blow: str, services: Services, crew: Crew, chance: random.Random) -> None:
+async def _strike(blow: str, services: Services, crew: Crew, ledgers: Ledgers, chance: random.Random) -> None:
+    if blow == "kill ledger":
+        await ledgers.kill(seat := chance.randrange(len(ledgers)))
+        return await ledgers.start(seat)
     if blow == "kill":
         return await crew.kill(chance.randrange(2))
     server = services.postgres if blow == "postgres" else services.temporal

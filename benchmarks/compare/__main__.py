@@ -47,7 +47,7 @@ def main() -> int:
     logs = Path(tempfile.mkdtemp(prefix="remit-compare-"))
     try:
         if any(entry.peer for entry in entries):
-            environment.install_peers()
+            environment.install()
         results = asyncio.run(_measure(entries, plan, logs, began, whole=not options.characters))
     except subprocess.CalledProcessError:
         sys.exit(f"The peers could not be installed. Fix the error above, or change {environment.REQUIREMENTS}.")

@@ -12,17 +12,18 @@ REQUIREMENTS = Path(__file__).with_name("requirements.txt")
 _SHARED = ("aiohttp", "asyncpg", "openai", "pydantic", "temporalio")
 
 
-def install_peers() -> None:
-    """Builds the environment unless it already holds these requirements, for this Python, in this folder."""
-    stamp = PEERS / "installed.txt"
-    wanted = f"{sys.version}\n{PEERS}\n{REQUIREMENTS.read_text()}"
-    if PEERS_PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
-        return
-    print(f"Installing the peers into {PEERS.name}, once.", file=sys.stderr)
-    subprocess.run([sys.executable, "-m", "venv", "--clear", PEERS], check=True, stdout=sys.stderr)
-    install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", str(REQUIREMENTS)]
-    subprocess.run([PEERS_PYTHON, *install], check=True, stdout=sys.stderr)
+def install(folder: Path = PEERS, requirements: Path = REQUIREMENTS) -> Path:
+    """Builds an environment unless it already holds these requirements, for this Python, and returns its Python."""
+    stamp, python = folder / "installed.txt", folder / "bin" / "python"
+    wanted = f"{sys.version}\n{folder}\n{requirements.read_text()}"
+    if python.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return python
+    print(f"Installing the peers into {folder.name}, once.", file=sys.stderr)
+    subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True, stdout=sys.stderr)
+    pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", str(requirements)]
+    subprocess.run([python, *pip], check=True, stdout=sys.stderr)
     stamp.write_text(wanted)
+    return python
 
 
 def pins() -> dict[str, str]:

@@ -5,13 +5,14 @@ import asyncio
 import sys
 from functools import partial
 
-from benchmarks.scale import conversations, ledger
+from benchmarks.scale import backlog, conversations, ledger
 from remit.local import Services
 
 MEASURES = {
     "parallel": conversations.parallel,
     "steps": conversations.steps,
     "ledger": ledger.ledger,
+    "backlog": backlog.backlog,
     "waiting": conversations.waiting,
     "waiting-local": partial(conversations.waiting, team="local"),
     "long": conversations.long,

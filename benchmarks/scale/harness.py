@@ -34,14 +34,23 @@ class Bench:
 
 
 @asynccontextmanager
+async def worker(stack: Stack, app: str, **more: str) -> AsyncIterator[psutil.Process]:
+    env = {"PATH": os.environ["PATH"], **stack.env, "REMIT_LOG_LEVEL": "warning", **more}
+    command = ("-c", "from remit.cli import main; main()", "worker", f"benchmarks.scale.{app}")
+    process = await asyncio.create_subprocess_exec(sys.executable, *command, env=env, stdout=sys.stderr)
+    try:
+        await eventually(lambda: has_worker(stack.temporal, "scale"))
+        yield psutil.Process(process.pid)
+    finally:
+        process.kill()
+        await process.wait()
+
+
+@asynccontextmanager
 async def bench(services: Services, team: str, script: Script) -> AsyncIterator[Bench]:
-    async with open_stack(services) as stack, ScriptedModel(script, keep_requests=False) as model:
-        env = {"PATH": os.environ["PATH"], **stack.env, "OPENAI_BASE_URL": model.base_url, "REMIT_LOG_LEVEL": "warning"}
-        command = ("-c", "from remit.cli import main; main()", "worker", f"benchmarks.scale.teams:{team}")
-        worker = await asyncio.create_subprocess_exec(sys.executable, *command, env=env, stdout=sys.stderr)
-        try:
-            await eventually(lambda: has_worker(stack.temporal, "scale"))
-            yield Bench(stack, psutil.Process(worker.pid))
-        finally:
-            worker.kill()
-            await worker.wait()
+    async with (
+        open_stack(services) as stack,
+        ScriptedModel(script, keep_requests=False) as model,
+        worker(stack, f"teams:{team}", OPENAI_BASE_URL=model.base_url) as process,
+    ):
+        yield Bench(stack, process)

@@ -33,7 +33,7 @@ _OPERATIONS = """
         (select min(decision_id) from remit.tickets where compensation_id = o.id) as compensation_of,
         (select max(id) from remit.outbox) as last_message
     from remit.operations o join remit.keys using (key) order by number"""
-_MISCOUNTED = """
+MISCOUNTED = """
     select cap from remit.cap_totals t
     where total <> (select coalesce(sum(amount), 0) from remit.cap_uses u join remit.operations o on o.id = operation_id
                     where u.cap = t.cap and remit.counts_at(o) > t.since)"""
@@ -57,7 +57,7 @@ async def look(s: State) -> None:
             _check_message(s, message["conversation"], message["type"], message["data"])
             s.last_message = message["id"]
     if s.design.cap and s.ops != before:
-        require(not await s.db.value(_MISCOUNTED), 8, "a cap's running total differs from a recount")
+        require(not await s.db.value(MISCOUNTED), 8, "a cap's running total differs from a recount")
         if all(map(s.clear, s.orders)):
             # A late answer can bring back what was given up. That counts from then on, but was not promised.
             revived = sum(op.amount for op in s.ops.values() if op.effect == "pay" and op.contradicted)

@@ -8,6 +8,7 @@ from datetime import timedelta
 from random import Random
 
 from benchmarks.simulation import callers, oracle, people, shop, workers
+from benchmarks.simulation.merchants import scenario as merchants
 from benchmarks.simulation.stage import Stage
 from benchmarks.simulation.state import Broken, State, require
 from benchmarks.simulation.world import World
@@ -150,6 +151,7 @@ class Failure:
 async def run(stage: Stage, seed: int, seen: Counter[str], trace: list[str]) -> Failure | None:
     try:
         await _play(await _begin(stage, seed, seen, trace))
+        await merchants.play(stage, seed, seen, trace)
     except Broken as broken:
         return Failure(seed, str(broken), False, trace)
     except Exception as error:

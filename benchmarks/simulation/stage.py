@@ -27,7 +27,7 @@ _TABLES = """
     from information_schema.columns
     where table_schema = 'remit' and is_generated = 'NEVER' and table_name = any($names) group by table_name"""
 _LEDGER = """installation keys operations events attempts tickets undone caps cap_uses cap_totals acts calls
-             escalations outbox"""
+             escalations outbox facts settlements slots paused_tenants"""
 
 
 class Stage:

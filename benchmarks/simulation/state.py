@@ -79,16 +79,41 @@ class Flight:
 
 
 @dataclass(kw_only=True)
-class State:
+class Run:
+    """What every kind of scenario has."""
+
     stage: Stage
     dice: Random
+    seen: Counter[str]
+    trace: list[str]
+
+    @property
+    def db(self) -> Database:
+        return self.stage.db
+
+    @property
+    def now(self) -> datetime:
+        return self.stage.now
+
+    def note(self, text: str, *reached: str) -> None:
+        self.trace.append(f"{self.now:%d %H:%M:%S}  {text}")
+        self.seen.update(reached)
+
+    def chance(self, odds: float) -> bool:
+        return self.dice.random() < odds
+
+    def pick(self, items):
+        items = list(items)
+        return self.dice.choice(items) if items else None
+
+
+@dataclass(kw_only=True)
+class State(Run):
     design: shop.Design
     features: set[str]
     orders: str
     installation: str
     world: World
-    seen: Counter[str]
-    trace: list[str]
     fates: list[str]
 
     ops: dict[str, Op] = field(default_factory=dict)
@@ -120,27 +145,8 @@ class State:
     """Operations that await approval in the backup and were sent since. Only a fresh approval has them checked."""
 
     @property
-    def db(self) -> Database:
-        return self.stage.db
-
-    @property
-    def now(self) -> datetime:
-        return self.stage.now
-
-    @property
     def catalog(self) -> Catalog:
         return shop.catalog(self.design)
-
-    def note(self, text: str, *reached: str) -> None:
-        self.trace.append(f"{self.now:%d %H:%M:%S}  {text}")
-        self.seen.update(reached)
-
-    def chance(self, odds: float) -> bool:
-        return self.dice.random() < odds
-
-    def pick(self, items):
-        items = list(items)
-        return self.dice.choice(items) if items else None
 
     def clear(self, order: str) -> bool:
         """Whether the whole guarantee applies to this order."""

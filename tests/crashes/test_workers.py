@@ -141,7 +141,7 @@ BLOWS = ("kill", "postgres", "wipe")
 
 async def short_storms(_):
     return await asyncio.gather(
-        storm(operations=45, gateway="keys", local=True, seed=1, seconds=200, blows=BLOWS),
+        storm(operations=45, gateway="keys", local=True, seed=1, seconds=200, blows=(*BLOWS, "kill ledger"), ledgers=2),
         storm(operations=45, gateway="ask", local=False, seed=2, seconds=200, blows=BLOWS),
     )
 

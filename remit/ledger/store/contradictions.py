@@ -62,7 +62,7 @@ async def rule(tx: Transaction, op: Snapshot, *, happened: bool, by: str, reason
     ruled = op.id if upheld else await _correct(tx, op, happened=happened, by=by, reason=reason, result=result)
     await spread(tx, await operations.get(tx, ruled))
     if upheld:
-        await news.announce(tx, await operations.get(tx, op.id))
+        await news.announce(tx, await operations.get(tx, op.id), doubted=True)
     if op.undoes_key and not happened and (op.reversed or not upheld):
         await reinstate(tx, op)
     return ruled

@@ -8,11 +8,13 @@ from remit.ledger.store import operations
 from remit.postgres.database import Sql, Transaction
 
 
-async def announce(tx: Transaction, op: OperationRow, *, replaced: bool = False, only_to_waiting: bool = False) -> None:
+async def announce(
+    tx: Transaction, op: OperationRow, *, replaced: bool = False, only_to_waiting: bool = False, doubted: bool = False
+) -> None:
     """Tell the callers who have stopped waiting, and wake the operations that wait for this one.
 
     `replaced` tells nobody, because another operation takes the request over. `only_to_waiting` spares those who have
-    had a final answer that was true when they had it.
+    had a final answer that was true when they had it. `doubted` says that the webhook last heard it was unknown.
     """
     news = await tx.one(
         """with late as (
@@ -42,7 +44,7 @@ async def announce(tx: Transaction, op: OperationRow, *, replaced: bool = False,
         channel=operations.DUE_CHANNEL,
     )
     # An application that heard of a wait or a doubt must hear how it ended, even if the caller was still listening.
-    waited = op.gate or op.confirmation or op.pending_until or op.previous_id
+    waited = doubted or op.gate or op.confirmation or op.pending_until or op.previous_id
     followed = waited or op.reversed or op.state.startswith("reconciled") or op.status == "unknown"
     if news["late"] or (followed and not replaced and not only_to_waiting):
         await tell(tx, op, news["late"])
