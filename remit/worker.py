@@ -39,10 +39,10 @@ from remit.workflows.books import Books
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
 from remit.workflows.items import Batch
-from remit.workflows.operation import Operation, Request
+from remit.workflows.operation import Confirm, Operation, Request
 from remit.workflows.specialist import LongTurn, Specialist
 
-WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch, DescribeFlows, Books]
+WORKFLOWS = [Conversation, Specialist, LongTurn, Operation, Request, FlowWorkflow, Batch, DescribeFlows, Books, Confirm]
 
 
 class Plugin(SimplePlugin):

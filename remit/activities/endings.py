@@ -132,6 +132,7 @@ async def escalate(rt: Runtime, scope: Scope, stop: Stop, report: Report, seen: 
         rt.db,
         about=scope.run_id,
         team=rt.team.name,
+        tenant=scope.tenant,
         conversation_id=scope.conversation_id,
         reason=stop.reason,
         detail=stop.detail,

@@ -64,6 +64,7 @@ async def escalate(rt: Runtime, referral: Referral) -> Reference:
         rt.db,
         about=digest(referral.scope.run_id, referral.reason, referral.evidence),
         team=rt.team.name,
+        tenant=referral.scope.tenant,
         conversation_id=referral.scope.conversation_id,
         reason="flow",
         detail=referral.reason,

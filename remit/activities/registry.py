@@ -16,6 +16,7 @@ from remit.agents.tools import Tool
 from remit.core.data import Data, pack
 from remit.core.logs import describe, log
 from remit.errors import RemitError, Unavailable
+from remit.ledger.operator import Operator
 from remit.ledger.requester import Requester
 from remit.ledger.sender import Sender
 from remit.protocol import activities, steps
@@ -58,6 +59,7 @@ class Activities:
             *(_bind(activities.quick_read(name), lambda step: tools.run_tool(self._rt, step)) for name in self._reads),
             _bind(activities.EFFECT, lambda step: effects.run_effect(self._rt, self._requester, step)),
             _bind(activities.REQUEST, lambda step: effects.request(self._rt, self._requester, step)),
+            _bind(activities.CONFIRM, lambda step: Operator(self._rt.db).confirm(**dict(step))),
             _bind(activities.DELIVER, lambda step: self._sender.advance(step.id)),
             _bind(activities.OPEN_FLOW, lambda step: flows.open_flow(self._rt, step)),
             _bind(activities.READ_PIECE, lambda step: flows.read_piece(self._rt, step)),

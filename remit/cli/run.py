@@ -38,6 +38,7 @@ def command(
         str | None, typer.Option("--id", help="The run's id, or a batch's prefix. By default, from the content.")
     ] = None,
     principal: Annotated[str | None, typer.Option(help="Who the flow runs for.")] = None,
+    tenant: Annotated[str | None, typer.Option(help="The tenant whose run it is.")] = None,
     concurrency: Annotated[int, typer.Option(min=1, max=limits.CONCURRENCY, help="Rows to run at once.")] = 10,
     as_json: AsJson = False,
 ) -> None:
@@ -47,8 +48,9 @@ def command(
     if id is not None:
         limits.check_id("id", id)
     limits.check_principal(principal)
+    limits.check_tenant(tenant)
     try:
-        inputs, ends = run(_run(team, flow, file, id, principal, concurrency))
+        inputs, ends = run(_run(team, flow, file, id, principal, tenant, concurrency))
     except KeyboardInterrupt:
         err.print("Stopped waiting. Runs that have begun go on; the same command takes up the rest.")
         raise typer.Exit(130) from None
@@ -61,7 +63,7 @@ def command(
 
 
 async def _run(
-    team: str, flow: str, file: Path, id: str | None, principal: str | None, concurrency: int
+    team: str, flow: str, file: Path, id: str | None, principal: str | None, tenant: str | None, concurrency: int
 ) -> tuple[Inputs, list[Ended]]:
     async with connect() as client:
         await require_worker(client, team)
@@ -72,7 +74,7 @@ async def _run(
         if inputs.ignored:
             err.print(plain(f"The flow has no field for: {', '.join(inputs.ignored)}. Ignored."))
         names = [_name(value, id, principal, inputs.batch) for value in inputs.values]
-        job = _Job(client, team, flow, principal)
+        job = _Job(client, team, flow, principal, tenant)
         if earlier := await stored.finished(connections_of(client).db, [job.key(name) for name in names]):
             err.print(
                 f"{earlier:,} of {len(set(names)):,} ran before, and are not paid for again. A new --id starts afresh."
@@ -88,15 +90,18 @@ def _name(value: Json, id: str | None, principal: str | None, batch: bool) -> st
 
 
 class _Job:
-    def __init__(self, client: Client, team: str, flow: str, principal: str | None) -> None:
-        self._client, self._team, self._flow, self._principal = client, team, flow, principal
+    def __init__(self, client: Client, team: str, flow: str, principal: str | None, tenant: str | None) -> None:
+        self._client, self._team, self._flow = client, team, flow
+        self._principal, self._tenant = principal, tenant
 
     def key(self, name: str) -> str:
-        return ids.conversation_key(self._team, ids.flow_run_name(self._flow, name))
+        return ids.conversation_key(self._team, ids.flow_run_name(self._flow, name), self._tenant)
 
     async def _one(self, name: str, value: Json) -> Ended:
         try:
-            result = await self._client.run(self._team, self._flow, value, id=name, principal=self._principal)
+            result = await self._client.run(
+                self._team, self._flow, value, id=name, principal=self._principal, tenant=self._tenant
+            )
         except (FlowFailed, InvalidInput, Conflict, NotAllowed) as error:
             return Ended(id=name, status="failed", error=str(error))
         if short := await stored.unfinished(connections_of(self._client).db, self.key(name)):

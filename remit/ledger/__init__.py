@@ -8,7 +8,7 @@ It needs Postgres and nothing else. One refund, from request to outcome:
    `keys` builds the business key from their `canonical` form. Nothing is written yet.
 4. `store.recording` locks the key and asks `admission` whether this is new, a duplicate or a conflict. One transaction
    writes the operation, its share of each cap (`store.caps`) and the caller's request (`store.requests`).
-5. A gated operation waits for votes in `store.approvals`.
+5. It may wait for the customer's yes (`store.confirmations`), and then for votes (`store.approvals`).
 6. `sender` advances it. `store.attempts` locks it, `next_step` chooses from that frozen `rows.Snapshot`, and the
    attempt is committed before the effect's code runs.
 7. `interpreting` sorts what the code did into done, certainly not done, or doubt. `retries` says whether to send
@@ -17,6 +17,11 @@ It needs Postgres and nothing else. One refund, from request to outcome:
    `store.news` queues a notice and a webhook for those who are not. `webhooks` delivers those.
 
 Whatever is not finished has a due time, or waits for something that will give it one. `sweeper` finds what is due.
+
+Steps 4 to 8 of a first success with nobody to wait for are two round trips (`store.shortcut`).
+
+The provider may finish later, or reverse it: `store.settlements` keeps its word, `settling` judges that, and
+`store.provider` acts on it. `store.outside` records what was done without Remit. `tenancy` scopes keys and caps.
 
 A decision is an operation whose tickets are operations too (`store.decisions`). An undo is tied to what it undoes when
 it is sent (`store.undoing`). `legacy` keeps the records of release 0.1.0 matching.

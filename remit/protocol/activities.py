@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from remit.core.data import Data
-from remit.ledger.records import Progress
+from remit.ledger.records import Operation, Progress
 from remit.protocol import steps
 
 In = TypeVar("In", bound=Data)
@@ -32,6 +32,7 @@ STOP = Activity("remit.stop", steps.StopStep, steps.Ending)
 TOOL = Activity("remit.tool", steps.CallStep, steps.CallResult)
 EFFECT = Activity("remit.effect", steps.CallStep, steps.CallResult)
 REQUEST = Activity("remit.request", steps.RequestStep, steps.CallResult)
+CONFIRM = Activity("remit.confirm", steps.ConfirmStep, Operation)
 DELIVER = Activity("remit.deliver", steps.Reference, Progress)
 OPEN_FLOW = Activity("remit.open_flow", steps.FlowRun, steps.FlowOpening)
 READ_PIECE = Activity("remit.read_piece", steps.Piece, steps.Piece)

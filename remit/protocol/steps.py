@@ -222,6 +222,16 @@ class RequestStep(Data):
     """Set on a record of something done outside Remit."""
 
 
+class ConfirmStep(Data):
+    """A customer's answer, from a caller who has only Temporal."""
+
+    operation_id: str
+    payload_hash: str
+    principal: str
+    agreed: bool
+    tenant: str | None = None
+
+
 class Reference(Data):
     id: str
 

@@ -121,6 +121,7 @@ async def ask_for_person(tx: Transaction, address: Address, message_id: str, rea
         tx,
         about=conversations.run_of(address, message_id),
         team=address.team,
+        tenant=address.tenant,
         conversation_id=address.conversation_id,
         reason=ASKED,
         detail=reason,

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
+from pydantic import ValidationError
 from temporalio import workflow
-from temporalio.exceptions import FailureError
+from temporalio.exceptions import ApplicationError, FailureError
 
 from remit.core.data import pack
 from remit.protocol import activities
-from remit.protocol.steps import Reference, RequestStep
+from remit.protocol.steps import ConfirmStep, Reference, RequestStep
 from remit.workflows.scheduling import BRIEF, cause_of, history_is_long, perform
 
 _DAY = 24 * 3600
@@ -58,5 +59,23 @@ class Request:
             return pack(
                 await perform(activities.REQUEST, step, local=local, summary=summary, seconds=_DAY, retry=BRIEF)
             )
+        except FailureError as error:
+            raise cause_of(error) from None
+
+
+@workflow.defn(name="Confirm", sandboxed=False)
+class Confirm:
+    """`client.confirm`, for a plain Temporal client."""
+
+    @workflow.run
+    async def run(self, answer: Any) -> Any:
+        try:
+            # Strictly, or the customer's typed "yes" would pass for true.
+            step = ConfirmStep.model_validate(answer, strict=True, extra="forbid")
+        except ValidationError:
+            shape = '{"operation_id": ..., "payload_hash": ..., "principal": ..., "agreed": true or false}'
+            raise ApplicationError(f'Confirm takes {shape}, and may take "tenant".', type="InvalidInput") from None
+        try:
+            return (await perform(activities.CONFIRM, step, local=True, retry=BRIEF)).model_dump(mode="json")
         except FailureError as error:
             raise cause_of(error) from None

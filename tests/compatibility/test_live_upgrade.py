@@ -8,16 +8,18 @@ import subprocess
 import sys
 import tarfile
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from remit import migrate
+from remit import Attachment, migrate
 from remit.postgres.database import Database
 from remit.testing import call, eventually, say
 from tests.compatibility import upgrade_shop
 from tests.compatibility.upgrade_shop import BOOKING, DONE, team
 from tests.ledger.provider import approve, edit, reaches
+from tests.workflows.desk import heard, in_order
 
 RELEASE = "1a381b1"
 
@@ -49,7 +51,7 @@ async def test_what_the_first_release_recorded_keeps_its_keys_and_goes_on(stack,
         return [json.loads(line) for line in log.read_text().splitlines()]
 
     before = sent()
-    async with stack.serve(team) as client:
+    async with stack.serve(replace(team, takeover=True)) as client:
 
         async def under(key):
             return (await client.operations(key=key))[-1]
@@ -67,6 +69,16 @@ async def test_what_the_first_release_recorded_keeps_its_keys_and_goes_on(stack,
         assert await client.run("shop", "close_month", "2026-03-01", id="march") == [True, "succeeded"]
         assert (await client.send("shop", "c-1", "Hello", message_id="m-1")).text == "Done."
         await reaches(client, (await under("step:unanswered")).id, "succeeded")
+
+        # Its conversation goes on with what it never had.
+        stack.model.script = lambda request: say("Noted.")
+        await client.take_over("shop", "c-1", by="ann")
+        await client.say("shop", "c-1", "Ann here.", by="ann")
+        await client.hand_back("shop", "c-1", by="ann")
+        assert (await client.notify("shop", "c-1", "It has shipped.")).text == "Noted."
+        note = Attachment(name="note.txt", media_type="text/plain", data=b"The box was wet.")
+        await client.send("shop", "c-1", "See this", metadata={"locale": "de"}, attachments=[note])
+        assert in_order(heard(stack.model.requests[-1]), "Hello", "Ann here.", "It has shipped.", "The box was wet.")
 
         # What waited is sent as it was approved, or not at all.
         assert "exceed the cap" in (await ask("pay", name="more", amount=61)).reason

@@ -133,8 +133,8 @@ class Site:
     def db(self):
         return self.stack.client._db
 
-    async def token(self, name, role="approver", *groups):
-        return (await tokens.create(self.db, name, role, groups))[1]
+    async def token(self, name, role="approver", *groups, **reach):
+        return (await tokens.create(self.db, name, role, groups, **reach))[1]
 
     def open(self, method, path, who=None, headers=None, **options):
         """`who` is a role, or a token."""
@@ -173,7 +173,7 @@ async def site_of(stack, client=None, **options) -> AsyncIterator[Site]:
     ):
         server._hub.worker_patience = 0
         site = Site(stack, server, http)
-        for role in ("client", "viewer", "approver", "admin"):
+        for role in ("client", "recorder", "viewer", "approver", "admin"):
             site.secrets[role] = await site.token(f"{role}-1", role)
         yield site
 

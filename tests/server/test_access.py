@@ -19,9 +19,10 @@ from remit.testing import eventually
 from tests.server import shop
 from tests.server.shop import frames, site_of
 
-ROLES = ("client", "viewer", "approver", "admin")
+ROLES = ("client", "recorder", "viewer", "approver", "admin")
 ANYONE = {None, "revoked", *ROLES}
 SEND, READ, DECIDE, OPERATE = {"client", "admin"}, {"viewer", "approver", "admin"}, {"approver", "admin"}, {"admin"}
+RECORD = {"recorder", "admin"}
 ROUTES = {
     "GET /healthz": ANYONE,
     "GET /openapi.json": ANYONE,
@@ -35,8 +36,23 @@ ROUTES = {
     "POST /v1/teams/{team}/effects/{effect}/requests": SEND,
     "GET /v1/teams/{team}/conversations/{id}": READ,
     "GET /v1/conversations": READ,
-    "GET /v1/operations": READ,
+    "GET /v1/operations": READ | SEND,
+    "GET /v1/operations.csv": READ | SEND,
     "GET /v1/operations/{id}": READ,
+    "POST /v1/operations/{id}/confirm": SEND,
+    "GET /v1/teams/{team}/effects": set(ROLES),
+    "GET /v1/teams/{team}/attachments/{id}": READ,
+    "POST /v1/teams/{team}/conversations/{id}/attachments": SEND,
+    "POST /v1/teams/{team}/conversations/{id}/notify": SEND,
+    "POST /v1/teams/{team}/conversations/{id}/import": SEND,
+    "POST /v1/teams/{team}/conversations/{id}/take-over": SEND | DECIDE,
+    "POST /v1/teams/{team}/conversations/{id}/say": SEND | DECIDE,
+    "POST /v1/teams/{team}/conversations/{id}/hand-back": SEND | DECIDE,
+    "POST /v1/settlements": RECORD,
+    "POST /v1/teams/{team}/effects/{effect}/records": RECORD,
+    "POST /v1/teams/{team}/effects/{effect}/compare": OPERATE,
+    "POST /v1/adoptions": OPERATE,
+    "POST /v1/erasures": OPERATE,
     "GET /v1/operations/{id}/audit": READ,
     "POST /v1/operations/{id}/approve": DECIDE,
     "POST /v1/operations/{id}/reject": DECIDE,
