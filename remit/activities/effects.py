@@ -46,7 +46,8 @@ async def request(rt: Runtime, requester: Requester, step: RequestStep) -> CallR
     call = Call(id=step.id, name=step.effect, kind="effect")
     if step.outside:
         done = Outside.model_validate(step.outside)
-        return _result(call, await requester.record_outside(rt.context(scope), write, step.arguments, done))
+        context, prefix = rt.context(scope), rt.key_prefix(scope)
+        return _result(call, await requester.record_outside(context, write, step.arguments, done, key_prefix=prefix))
     caller = rt.caller(scope, call, 0, write.wait)
     if not step.edit:
         caller = replace(caller, thread=None if scope.conversation_id is None else rt.conversation(scope))

@@ -27,13 +27,14 @@ _YES = (Act(verb="confirm"), Act(verb="approve"))
 
 
 class Caller:
-    """It is never killed. Once the case has no act left, it says yes to whatever waits."""
+    """It is never killed. Once the case has no act or record left, it says yes to whatever waits."""
 
     def __init__(self, db: Database, temporal: TemporalClient, team: Team, case: Case, patience: timedelta) -> None:
         """`patience` is how long a provider is given to finish what is pending."""
         self._db, self._temporal, self._team, self._case, self._patience = db, temporal, team, case, patience
         self._client = Client(Connections(db, temporal))
         self._acts_left = acts_of(case)
+        self._records_left = sum(isinstance(step, Record) for step in (*case.messages, *case.requests, *case.then))
         self._pending_since: dict[str, float] = {}
         self.endings: list[str] = []
         self.failures: list[str] = []
@@ -88,6 +89,7 @@ class Caller:
         else:
             scope = Scope(run_id=f"request:{team}", principal=case.principal, tenant=case.tenant, local=True)
             await acts.ask(self._client, team, step, scope, f"r-{number}")
+            self._records_left -= isinstance(step, Record)
 
     async def _send(self, text: str, message_id: str) -> None:
         case = self._case
@@ -135,7 +137,8 @@ class Caller:
             if answered := answer.done():
                 answer.result()
             entries = await drills.entries(self._db)
-            waiting = not self._acts_left and any(entry.state == "proposed" and not entry.held for entry in entries)
+            on_its_own = not (self._acts_left or self._records_left)
+            waiting = on_its_own and any(entry.state == "proposed" and not entry.held for entry in entries)
             # An agent is told "awaiting approval" first, as with a person. But a flow may wait for the approval.
             for act in _YES if waiting and (answered or time.monotonic() > agree_from) else ():
                 await self._act(act)

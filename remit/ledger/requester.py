@@ -81,11 +81,11 @@ class Requester:
         return await recording.record(self._db, self._catalog, caller, proposal, edit)
 
     async def record_outside(
-        self, context: Context, write: Write, arguments: Mapping[str, object], done: Outside
+        self, context: Context, write: Write, arguments: Mapping[str, object], done: Outside, *, key_prefix: str = ""
     ) -> Outcome:
         if not isinstance(write, Effect):
             raise InvalidInput(f"{write.title} is several effects. Record each one that was done.")
-        proposer = Proposer(self._catalog, context, upgraded=(await self._installation())[1])
+        proposer = Proposer(self._catalog, context, key_prefix=key_prefix, upgraded=(await self._installation())[1])
         try:
             proposal = await proposer.outside(write, arguments)
         except InvalidInput:

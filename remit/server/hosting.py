@@ -37,6 +37,7 @@ async def hosting(app: ASGIApp, *, host: str, port: int) -> AsyncIterator[str]:
     """Serve the app while the block runs, and give its address. Port 0 takes a free one."""
     config = uvicorn.Config(
         app,
+        interface="asgi3",
         lifespan="off",
         ws="none",
         log_config=None,

@@ -76,5 +76,5 @@ def _fields(body: type[BaseModel]) -> frozenset[object]:
 
 
 def _listed(names: Collection[str]) -> str:
-    shown = [quote(clip(name, 60), safe="", errors="replace") for name in list(names)[:_NAMED]]
+    shown = [quote(clip(name, 60), safe="", errors="replace") or '""' for name in list(names)[:_NAMED]]
     return ", ".join(shown + ["..."] * (len(names) > _NAMED))

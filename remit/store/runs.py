@@ -58,12 +58,13 @@ async def observe(sql: Sql, run_id: str) -> Observed:
                     'usd', case when count(usd) = count(*) then coalesce(sum(usd), 0) end,
                     'estimated', coalesce(bool_or(estimated), false))
                 from remit.model_calls where {_AT_OR_BELOW}) as usage,
-               array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.status)
+               array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.status, o.question)
                      from (select * from remit.calls where {_AT_OR_BELOW} and verdict <> 'refused'
                            order by started_at limit 200) c
                      left join lateral (
-                         select remit.status(op) as status from remit.operations op
-                         where id = c.operation_id limit 1) o on true
+                         select remit.status(op) as status, case when confirming then json_build_object(
+                             'operation_id', id, 'text', confirmation, 'payload_hash', payload_hash) end as question
+                         from remit.operations op where id = c.operation_id limit 1) o on true
                      order by c.started_at) as effects,
                array(select report from remit.runs
                      where parent = $1 and report is not null and r.kind = 'orchestrator' order by position) as reports,
@@ -79,10 +80,12 @@ async def observe(sql: Sql, run_id: str) -> Observed:
             duplicate=verdict != "new",
             operation_id=operation_id,
         )
-        for name, key, verdict, operation_id, status in row["effects"]
+        for name, key, verdict, operation_id, status, _ in row["effects"]
     ]
     reports = [Report.model_validate(report) for report in row["reports"]]
-    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"], [])
+    asked = {id: question for _, _, verdict, id, _, question in row["effects"] if question and verdict != "conflict"}
+    questions = [Confirmation.model_validate(each) for each in asked.values()]
+    return Observed(row["seconds"], Usage.model_validate(row["usage"]), effects, reports, row["lost"], questions)
 
 
 END = """update remit.runs

@@ -38,7 +38,7 @@ def team_of(gateway):
     )
     async def refund(delivery: Delivery, order_id: str, cents: int, config: str = "standard"):
         """Refund an order."""
-        return await post_once(gateway, delivery, json={"order_id": order_id, "cents": cents, "config": config})
+        return await post_once(delivery, gateway, json={"order_id": order_id, "cents": cents, "config": config})
 
     return Team(name="shop", effects=[refund])
 

@@ -9,7 +9,8 @@ from aiohttp import web
 from remit import BlockingLedger, Ledger, Team, tool
 from remit.adapters import langchain, pydantic_ai
 from remit.errors import InvalidInput
-from remit.testing import Call, eventually, say
+from remit.testing import eventually, say
+from remit.testing.scripted_steps import Call
 from tests.adapters import frameworks
 from tests.adapters.frameworks import FRAMEWORKS, team_of
 

@@ -79,7 +79,7 @@ async def test_a_comparison_finds_what_differs_and_only_that(stack, provider, op
     for order in ("fine", "lost", "changed", "doubled", "returned"):
         sent[order] = await ask(stack, order)
     await ask(stack, "slow", note="slow")
-    await ask(stack, "fine", tenant="acme")
+    await ask(stack, "theirs", tenant="acme")
     waiting = await ask(stack, "by hand", 9_000)
     account = provider.accounts[None]
     await client.settle(effect="refund", ref=sent["returned"]["ref"], happened=False, at=now())

@@ -1,6 +1,6 @@
 """Record what this release leaves behind: workflow histories, a database, and its migrations' checksums.
 
-    python -m tests.compatibility.record [--force]
+    python -m tests.compatibility.record [--force | --unreleased]
 
 Run it once for each release. Every later release must still pass the tests on what it wrote. The model is scripted.
 """
@@ -16,6 +16,7 @@ import socket
 import sys
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import Path
 
@@ -27,8 +28,10 @@ from remit.store import tokens
 from remit.testing import call, eventually, open_stack, report, say
 from tests.compatibility import dumps
 from tests.compatibility.teams import PRINCIPAL, teams
+from tests.workflows.desk import until_published
 
 RELEASES = Path(__file__).parent / "releases"
+UNRELEASED = Path(__file__).parent / "unreleased"
 _OF_THIS_MACHINE = {"identity", "binaryChecksum", "workerVersion", "stackTrace", "namespaceId", "principal"}
 _EACH_TYPE = 2
 
@@ -45,6 +48,8 @@ async def script(request):
         if request.user == "LOOP" or not request.turn:
             return [call("billing", task=f"order={request.user};"), call("get_order", order_id="A")]
         return say("Done.")
+    if request.agent == "clerk":
+        return say("Noted.")
     if request.agent != "billing":
         return report("Read.")
     order = request.user.partition("order=")[2].partition(";")[0]
@@ -80,6 +85,13 @@ class Recording:
                     await walk(child.workflow_execution.workflow_id, None)
 
         await walk(workflow_id, None)
+
+    async def keep_one(self, team, kind):
+        async def listed():
+            query = f"WorkflowType = '{kind}' and TaskQueue = 'remit.{team}'"
+            return [found.id async for found in self.stack.temporal.list_workflows(query)]
+
+        await self.keep(team, (await eventually(listed))[0])
 
     async def chat(self, team, name, text, status="answered", *, keep=True):
         reply = await self.client.send(team, name, text, message_id="m-1", principal=PRINCIPAL)
@@ -123,13 +135,35 @@ class Recording:
 
     async def without_agents(self):
         assert (await self.client.request("shop", "cancel_order", {"order_id": "D"})).status == "succeeded"
-
-        async def listed():
-            return [found.id async for found in self.stack.temporal.list_workflows("WorkflowType = 'Request'")]
-
-        await self.keep("shop", (await eventually(listed))[0])
+        await self.keep_one("shop", "Request")
         await flows.schemas(self.stack.temporal, "shop")
         await self.keep("shop", "describe:shop")
+
+    async def at_the_desk(self):
+        client, chat = self.client, ("desk", "c")
+        await client.import_messages(*chat, [{"role": "user", "text": "Before"}], principal=PRINCIPAL)
+        await client.notify(*chat, "Next week", message_id="later", after=timedelta(days=7))
+        await client.notify(*chat, "Now", after=timedelta(0))
+        await until_published(self.stack, 1)
+        await client.take_over(*chat, by="ann")
+        await client.send(*chat, "Hello?", principal=PRINCIPAL)
+        await client.say(*chat, "Ann here.", by="ann")
+        await client.hand_back(*chat, by="ann")
+        await client.notify(*chat, "It has shipped.")
+        await client.cancel(*chat)
+        await self.stack.temporal.get_workflow_handle("desk/c").result()
+        await self.keep("desk", "desk/c")
+
+        asked = await client.request("desk", "upgrade", {"order_id": "U"}, principal=PRINCIPAL)
+        yes = {"operation_id": asked.operation_id, "principal": PRINCIPAL, "agreed": True}
+        yes["payload_hash"] = asked["confirmation"]["payload_hash"]
+        await self.stack.temporal.execute_workflow("Confirm", yes, id="yes", task_queue="remit.desk")
+        await client.compare("desk", "upgrade")
+        for kind in ("Request", "Confirm", "Books"):
+            await self.keep_one("desk", kind)
+
+    def texts(self):
+        return {f"histories/{name}": _text(history, self.stack) for name, history in self.histories.items()}
 
     async def database(self):
         db = self.client._db
@@ -159,14 +193,21 @@ async def record():
             recording.failed_flow(),
             recording.approved(),
             recording.without_agents(),
+            recording.at_the_desk(),
         )
         stalled = [await recording.stalled("shop")]
         database = await recording.database()
         stalled.append(await recording.stalled("local"))
         await asyncio.gather(client.cancel("shop", "cancelled"), client.cancel("local", "cancelled"))
         await asyncio.gather(*stalled, recording.flow("local", "many", 101))
-        texts = {f"histories/{name}": _text(history, stack) for name, history in recording.histories.items()}
-    return texts | {"database.sql": database, "migrations.json": json.dumps(checksums(), indent=2) + "\n"}
+    return recording.texts() | {"database.sql": database, "migrations.json": json.dumps(checksums(), indent=2) + "\n"}
+
+
+async def record_unreleased():
+    async with open_stack() as stack, stack.serve(*teams, script=script, REMIT_LOG_LEVEL="error"):
+        recording = Recording(stack)
+        await recording.at_the_desk()
+    return recording.texts()
 
 
 def _text(history, stack):
@@ -187,12 +228,13 @@ def _anonymous(value):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--force", action="store_true", help="replace the recording of a version not yet released")
-    force = parser.parse_args().force
-    folder = RELEASES / version("remit")
-    if folder.exists() and not force:
+    parser.add_argument("--unreleased", action="store_true", help="record only the histories that no release has yet")
+    options = parser.parse_args()
+    folder = UNRELEASED if options.unreleased else RELEASES / version("remit")
+    if folder.exists() and not (options.force or options.unreleased):
         sys.exit(f"Version {folder.name} is already recorded. If it has not been released, add --force.")
     logging.getLogger("temporalio").setLevel(logging.ERROR)
-    texts = asyncio.run(record())
+    texts = asyncio.run(record_unreleased() if options.unreleased else record())
     private = [f"@{socket.gethostname()}", f"{Path.cwd()}/", f"{sys.prefix}/", f"/{getpass.getuser()}/"]
     if leaks := [f"{name}: {word}" for name, text in texts.items() for word in private if word in text]:
         sys.exit(f"Nothing was written, because it would name this machine: {leaks}")

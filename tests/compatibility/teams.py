@@ -3,7 +3,7 @@
 from dataclasses import fields
 from datetime import timedelta
 
-from remit import Agent, Approval, Budget, Cap, Run, Team, Ticket, decision, effect, flow, tool
+from remit import Agent, Approval, Budget, Cap, Confirm, Run, Team, Ticket, decision, effect, flow, tool
 
 sent = []
 PRINCIPAL = "C-1"
@@ -81,4 +81,19 @@ shop = Team(
 _OPTIONS = {field.name: getattr(shop, field.name) for field in fields(shop)} | {"budget": None}
 local = Team(**_OPTIONS | {"name": "local", "local_activities": True})
 restless = Restless(**_OPTIONS | {"name": "restless"})
-teams = [shop, local, restless]
+
+
+@effect(key="upgrade:{order_id}", confirm=Confirm("Upgrade {order_id}?"))
+async def upgrade(order_id: str) -> None:
+    """Upgrade an order."""
+
+
+@upgrade.statement
+async def upgrades(since, until):
+    return []
+
+
+desk = Team(
+    name="desk", orchestrator=agent("clerk"), effects=[upgrade], takeover=True, idle_timeout=timedelta(seconds=1)
+)
+teams = [shop, local, restless, desk]

@@ -36,7 +36,8 @@ def test_a_proposal_is_judged_against_the_newest_operation(same, supersedes, new
         ({}, {"conversation_id": "c-1"}, False, True),
         ({"guest_in": "c-1"}, {"conversation_id": "c-1"}, False, True),
         ({"guest_in": "c-2"}, {"conversation_id": "c-1"}, False, False),
-        ({"guest_in": "c-2"}, {"conversation_id": "c-1"}, True, True),
+        ({"guest_in": "c-2"}, {"conversation_id": "c-1", "agent": "billing"}, True, True),
+        ({"guest_in": "c-2"}, {"conversation_id": "the application's thread"}, True, False),
         ({"guest_in": "c-2"}, {}, True, False),
     ],
 )

@@ -16,7 +16,7 @@ FINANCE_ABOVE_50_DOLLARS = Approval(group="finance", unless=lambda args: args.ce
 
 # English words only. In production, a small model can be asked "does this say that the money was sent?" instead.
 SAYS_REFUNDED = re.compile(
-    r"\b(i|we|ve|have|has|been|was|were|is|are)( now| just| already| fully| successfully)? refunded\b"
+    r"(?<!not )(?<!n't )\b(i|we|ve|have|has|been|was|were|is|are)( now| just| already| fully| successfully)? refunded\b"
     r"|\brefund\b(\.\d|[^.?!]){0,40}\b(is|was|has|has been)( now)? (done|completed?|issued|paid|processed|sent)\b"
     r"|\b(i|we|ve|have) (issued|processed|sent) (a|the|your)\b(\.\d|[^.?!]){0,20}\brefund\b",
     re.IGNORECASE,
