@@ -113,6 +113,8 @@ class _Pulse:
 def _ids(step: Data) -> dict[str, str | None]:
     if isinstance(step, steps.Reference):
         return {"operation": step.id}
+    if isinstance(step, steps.ConfirmStep):
+        return {"operation": step.operation_id}
     if isinstance(step, steps.Address):
         named = {"team": step.team, "conversation": step.conversation_id, "message": vars(step).get("message_id")}
         return named | ({"tenant": step.tenant} if step.tenant else {})
