@@ -35,6 +35,7 @@ from remit.ledger.catalog import MOST_IN_FLIGHT
 from remit.ledger.sender import Sender
 from remit.ledger.sweeper import sweeping
 from remit.postgres import schema
+from remit.store import catalogs
 from remit.workflows.books import Books
 from remit.workflows.conversation import Conversation
 from remit.workflows.flow import DescribeFlows, FlowWorkflow
@@ -115,6 +116,7 @@ class Plugin(SimplePlugin):
             stack.push_async_callback(rt.close)
             rt.deps = rt.catalog.deps = deps
             await schema.check(rt.db)
+            await catalogs.publish(rt.db, rt.team.name, rt.catalog.writes)
             wake = partial(waking.wake, temporal, rt.team.task_queue)
             # One effect may fill a quarter of the worker's activities at most.
             sender = Sender(rt.db, rt.catalog, wake, min(MOST_IN_FLIGHT, max(settings.concurrency // 4, 1)))

@@ -67,6 +67,8 @@ def seal(signature: Signature, arguments: Arguments, given: Mapping[str, Json]) 
 def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, Json]) -> tuple[Json, JsonObject, Any]:
     if _is_masked(value):
         raise InvalidInput(f'"{name}" has only the mask of a secret. Give the secret in full.')
+    if _is_plain(signature, name, value):
+        return value, {}, value
     try:
         shown, exact = (well_formed_json(values.to_json(value, form)) for form in ("shown", "exact"))
     except ValueError as error:
@@ -92,7 +94,15 @@ def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, J
     )
 
 
+def _is_plain(signature: Signature, name: str, value: Any) -> bool:
+    """Most arguments are ids and amounts, which are their own JSON."""
+    kind = type(value)
+    return kind is signature.hints.get(name) and (value.isascii() if kind is str else kind is int and abs(value) < 2**63)
+
+
 def _read_one(signature: Signature, name: str, shown: Json, source: JsonObject) -> Any:
+    if not source and _is_plain(signature, name, shown):
+        return shown
     if "input" in source:
         value = signature.parse_one(name, source["input"])
         if not values.holds(well_formed_json(values.to_json(value, "exact")), source["value"]):

@@ -1,7 +1,11 @@
 """Serving one local client on standard input and output."""
 
+import asyncio
 import os
+import threading
 from collections.abc import AsyncIterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any, TextIO, cast
 
 import anyio
@@ -20,6 +24,13 @@ async def serve(toolset: Toolset, asker: Asker, wire: TextIO) -> None:
 
 async def _lines() -> AsyncIterator[str]:
     """The library's own reader cannot be cancelled, so a signal would wait for the client's next line."""
-    source = os.fdopen(os.dup(0), encoding="utf-8", errors="replace")
-    while line := await anyio.to_thread.run_sync(source.readline, abandon_on_cancel=True):
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[str]()
+
+    def read() -> None:
+        with suppress(RuntimeError), os.fdopen(os.dup(0), encoding="utf-8", errors="replace") as source:
+            for line in chain(source, [""]):
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+
+    threading.Thread(target=read, daemon=True).start()
+    while line := await lines.get():
         yield line

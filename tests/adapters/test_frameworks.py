@@ -45,9 +45,10 @@ async def gateway():
 
 
 class Model:
-    """Makes these calls in every run, one a turn and all under one id as some providers do, and keeps the results."""
+    """Makes these calls in every run, one a turn, and keeps the results. As with some providers, ids repeat."""
 
-    def __init__(self, stack):
+    def __init__(self, stack, numbers_calls=False):
+        self.numbers_calls = numbers_calls
         stack.model.script, self.url = self.step, stack.model.base_url
         self.calls, self.results = lambda text: [], {}
 
@@ -55,7 +56,7 @@ class Model:
         calls = self.calls(request.user)
         if request.turn < len(calls):
             name, arguments = calls[request.turn]
-            return Call(name, arguments, id="call_0")
+            return Call(name, arguments, id=f"call_{request.turn * self.numbers_calls}")
         self.results[request.user] = request.results
         return say("Done.")
 
@@ -66,7 +67,8 @@ def refund(order_id, cents=900, **more):
 
 @pytest.mark.parametrize("framework", FRAMEWORKS.values(), ids=FRAMEWORKS)
 async def test_one_refund_after_a_repeated_call_a_resumed_call_and_a_late_approval(stack, gateway, framework):
-    model = Model(stack)
+    # The OpenAI Agents SDK drops a call whose id it has met earlier in the same run.
+    model = Model(stack, numbers_calls=framework is frameworks.OpenAiAgents)
     async with Ledger(team_of(gateway.url), database_url=stack.database_url) as ledger:
         agent = framework(ledger, model.url, tenant="eu", only=["refund", "check_ledger"])
 

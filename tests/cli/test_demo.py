@@ -24,7 +24,7 @@ def on_shared_servers(monkeypatch, remit_services):
 async def test_the_demo_fails_when_a_key_lets_a_duplicate_through(tmp_path, monkeypatch, capsys, remit_services):
     on_shared_servers(monkeypatch, remit_services)
     keys = iter(["refund:1", "refund:2"])
-    monkeypatch.setattr(refund.key, "build", lambda arguments: next(keys))
+    monkeypatch.setattr(refund.key, "build", lambda arguments, **_: next(keys))
     ran = await in_process(monkeypatch, capsys, tmp_path, {})("demo")
     assert "2 refunds on ORD-2041" in ran.complaint
     assert "No order was refunded twice" not in ran.out

@@ -192,5 +192,6 @@ def test_two_workers_on_one_queue_share_the_work_and_send_each_refund_once(playe
 def test_a_short_storm_duplicates_and_loses_nothing(played):
     for tally in played(short_storms):
         assert tally.ok, str(tally)
-        assert (tally.refunds, tally.blows) == (45, dict.fromkeys(BLOWS, 1))
+        blows = [*BLOWS, *["kill ledger"] * bool(tally.through_ledgers)]
+        assert (tally.refunds, tally.blows) == (45, dict.fromkeys(blows, 1))
         assert min(tally.through_conversations, tally.asked_twice, tally.behind_approvals, tally.dropped_replies) > 0
