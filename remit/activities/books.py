@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from remit.activities.runtime import Runtime
 from remit.books import gathering, matching, store
@@ -15,6 +15,7 @@ from remit.ledger.effects import Effect
 from remit.ledger.proposing import outside_arguments
 from remit.ledger.records import Outside
 from remit.ledger.requester import Requester
+from remit.ledger.store.outside import check_past
 from remit.protocol.books import About, Compare, Compared, Described, Import, Imported
 
 _AT_LEAST = timedelta(days=31)
@@ -50,6 +51,7 @@ async def import_rows(rt: Runtime, requester: Requester, step: Import) -> Import
         try:
             if step.dry_run:
                 effect.key.build(outside_arguments(effect, row.arguments), principal=row.principal)
+                check_past(row.at, datetime.now(UTC))
                 await asyncio.sleep(0)
                 return Entered()
             outside = Outside(at=row.at, by=step.by, reason=step.reason, ref=row.ref)

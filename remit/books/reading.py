@@ -36,15 +36,15 @@ class Reader:
             raise InvalidInput(f"{title} gave at={clip(repr(entry.at), 60)}. Give a datetime with a time zone.")
         if not isinstance(entry.arguments, Mapping):
             raise InvalidInput(f"{title} gave arguments that are a {type(entry.arguments).__name__}. Give a dict.")
-        if not all(isinstance(name, str | None) for name in (entry.ref, entry.idempotency_key)):
-            raise InvalidInput(f"{title} gave a ref or an idempotency key that is not text. Use str().")
-        return self._listed(entry, None, f"{title}, at {clip(entry.ref or entry.at.isoformat(), 80)}")
+        if not all(isinstance(name, str | None) for name in (entry.ref, entry.idempotency_key, entry.principal)):
+            raise InvalidInput(f"{title} gave a ref, an idempotency key or a principal that is not text. Use str().")
+        return self._listed(entry, f"{title}, at {clip(entry.ref or entry.at.isoformat(), 80)}")
 
     def row(self, row: Row) -> Listed:
-        return self._listed(row, row.principal, f"In the file, {row.place}")
+        return self._listed(row, f"In the file, {row.place}")
 
-    def _listed(self, entry: Entry | Row, principal: str | None, place: str) -> Listed:
-        typed, written = {}, {}
+    def _listed(self, entry: Entry | Row, place: str) -> Listed:
+        typed, written, principal = {}, {}, entry.principal
         for name, value in entry.arguments.items():
             if name not in self._signature.names:
                 known = ", ".join(self._signature.names)

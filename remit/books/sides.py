@@ -61,7 +61,8 @@ class Terms:
     """An export stops at the period's ends by the provider's clock, so it may lack what was sent this near them."""
 
     def holds(self, entry: Listed) -> bool:
-        return self.since <= entry.at < self.until
+        begins_in_time = entry.at + timedelta(days=1) > self.since if entry.whole_day else entry.at >= self.since
+        return begins_in_time and entry.at < self.until
 
     def touches(self, op: Booked) -> bool:
         return op.began < self.until and op.ended >= self.since

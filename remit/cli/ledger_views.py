@@ -115,15 +115,8 @@ def escalations(found: Sequence[Escalation]) -> Table:
     return rows
 
 
-def findings(found: Sequence[Finding]) -> Table:
-    rows = table("operation", "kind", "key", "ref", "when", "detail")
-    for each in found:
-        rows.add_row(
-            plain(each.operation_id or ""),
-            plain(each.kind, "red") + plain(", recorded" * each.recorded, "green"),
-            brief(each.key or ""),
-            brief(each.ref or ""),
-            when(each.at),
-            brief(each.detail, limit=1_000),
-        )
-    return rows
+def finding(found: Finding) -> Text:
+    """On one line, and not in a table, which a narrow terminal would wrap in the middle of each id."""
+    named = "  ".join(filter(None, (found.key, found.ref, found.operation_id, when(found.at))))
+    kind = plain(found.kind, "red") + plain(", recorded" * found.recorded, "green")
+    return kind + brief(f"  {named}  {found.detail}", limit=2_000)

@@ -13,7 +13,7 @@ from remit.errors import InvalidInput
 from remit.ledger.operator import done_outside
 from remit.ledger.outcomes import Outcome
 from remit.ledger.records import Audit, Operation
-from remit.ledger.requester import as_arguments
+from remit.ledger.requester import as_arguments, no_tenant
 from remit.ledger.store import operations
 
 
@@ -99,6 +99,8 @@ class Ledger:
         tenant: str | None = None,
     ) -> Operation | None:
         """The provider's word on one of its refs, as `Client.settle` takes it."""
+        if tenant is None and self.team.require_tenant:
+            raise no_tenant(self.team.name)
         return await self._parts.operator.settle(
             effect=self._parts.catalog.write(effect).name,
             ref=ref,

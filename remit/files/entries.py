@@ -1,7 +1,9 @@
 """A provider's export, or anyone's list of what was done, as rows for one effect."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, tzinfo
 
 from remit.books.findings import Row
@@ -9,7 +11,8 @@ from remit.core import limits
 from remit.core.data import Json, JsonObject, clip
 from remit.errors import InvalidInput
 from remit.files.cells import Kind, Spelling, respell
-from remit.files.dates import moment
+from remit.files.dates import Dates, moment
+from remit.files.numbers import check_unrounded
 from remit.files.rows import read_table
 from remit.files.shapes import Shape
 from remit.files.source import FilePath, Unreadable, naming
@@ -25,6 +28,10 @@ _USUAL_NAMES = {
     "principal": ("principal",),
 }
 _DONE = ("succeeded", "success", "successful", "completed", "complete", "settled", "paid", "refunded", "done")
+_VERDICT = re.compile(r"(.*_)?(status|state|result|outcome)")
+_NOT_DONE = re.compile(r"fail|declin|refus|reject|denied|error|cancel|void|revers|expired|pending|processing|requires")
+_AS_TEXT = re.compile(r"=\"([^\"]*)\"|'([-=+@].*)", re.DOTALL)
+"""How exports keep a spreadsheet from changing a cell."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +56,8 @@ class Entries:
     """The column that each value was read from."""
     ignored: list[str]
     left_out: int
+    times: list[datetime]
+    """Of the rows that were left out too, since they also show which period the file covers."""
 
 
 def read_entries(path: FilePath, schema: JsonObject, layout: Layout, *, complete: bool) -> Entries:
@@ -71,13 +80,23 @@ def read_entries(path: FilePath, schema: JsonObject, layout: Layout, *, complete
         kept = _chosen(table, layout, [column for column in present if column not in arguments.values()])
         if kept.rows:
             _check_columns(arguments, others, present, layout)
+        if "utc" in others.get("at", "").split("_"):
+            layout = replace(layout, zone=UTC)
+        times = list(_times([_text(row.get(others.get("at", ""))) for row in table.rows], layout))
         kinds: dict[str, Kind] = {c: kind for name, c in arguments.items() if (kind := shape.field(name).cell_kind)}
         respell(kept, kinds | ({others["at"]: "date"} if "at" in others else {}), layout.spelling)
+        _check_whole(kept, [column for column, kind in kinds.items() if kind == "integer"])
         fields = {name: (column, shape.field(name), name in shape.required) for name, column in arguments.items()}
         rows = [_row(cells, at, fields, others, layout) for cells, at in zip(kept.rows, kept.places, strict=True)]
     used = arguments | others
     heeded = {*used.values(), *(field_name(heading, present) for heading in layout.only), "status", "tenant"}
-    return Entries(rows, used, [c for c in present if c not in heeded], len(table.rows) - len(rows))
+    return Entries(
+        rows,
+        used,
+        [c for c in present if c not in heeded],
+        len(table.rows) - len(rows),
+        times + [row.at for row in rows],
+    )
 
 
 def _find(
@@ -97,30 +116,68 @@ def _check_columns(arguments: Mapping[str, str], others: Mapping[str, str], pres
         raise Unreadable(f"No column is named like an argument of the effect. Use --column ARGUMENT=HEADING. {has}")
     if "at" not in others and layout.at is None:
         raise Unreadable(f'No column says when. Call one "at", use --column at=HEADING, or give --at for all. {has}')
+    if others.get("ref") == "reference" and "ref" not in layout.columns:
+        for rival in {"id", "psp_reference"}.intersection(present).difference(arguments.values()):
+            raise Unreadable(
+                f'"reference" or "{rival}" may be the provider\'s id. Say which, with --column ref=HEADING.'
+            )
+
+
+def _check_whole(table: Table, columns: Sequence[str]) -> None:
+    """Dollars must not be taken for cents, even in the rows that have no cents."""
+    for row, at in zip(table.rows, table.places, strict=True):
+        for column in columns:
+            if re.fullmatch(r"[-+]?\d*\.(\d\d+|[1-9])", _text(row.get(column))):
+                advice = "but its argument is a whole number, which may count cents. Give a column in that unit."
+                raise Unreadable(f"The column has decimals, {advice}", at=f'{at}, column "{column}"')
+
+
+def _times(cells: Sequence[str], layout: Layout) -> Iterator[datetime]:
+    dates = Dates(cells, day_first=layout.spelling.day_first)
+    for cell in set(cells) if layout.only else ():
+        with suppress(Unreadable):
+            yield moment(dates.read(cell), layout.zone)
 
 
 def _chosen(table: Table, layout: Layout, spare: Sequence[str]) -> Table:
     """An export lists failures too, and other merchants' rows. Neither may pass for something that was done."""
     columns = list(dict.fromkeys(column for row in table.rows for column in row))
     only = {field_name(heading, columns): {v.casefold() for v in values} for heading, values in layout.only.items()}
+    verdicts = [column for column in spare if _VERDICT.fullmatch(column) and column not in only]
     kept = table._replace(rows=[], places=[])
     for row, at in zip(table.rows, table.places, strict=True):
         if any(_text(row.get(column)).casefold() not in values for column, values in only.items()):
             continue
-        status, tenant = _text(row.get("status")), _text(row.get("tenant"))
-        if "status" in spare and "status" not in only and status.casefold() not in _DONE:
-            advice = "Say which rows were carried out, as in --only status=succeeded."
-            raise Unreadable(f'The status is "{clip(status, 40)}". {advice}', at=at)
+        for column in verdicts:
+            said = _text(row.get(column)).casefold()
+            if said not in _DONE if column == "status" else _NOT_DONE.search(said):
+                advice = f"Say which rows were carried out, as in --only {column}=succeeded."
+                raise Unreadable(f'The {column} is "{clip(said, 40)}". {advice}', at=at)
+        tenant = _text(row.get("tenant"))
         if "tenant" in spare and tenant and tenant != layout.tenant:
             advice = "Take one tenant at a time, with --tenant NAME --only tenant=NAME."
             raise Unreadable(f'The row is of the tenant "{clip(tenant, 70)}". {advice}', at=at)
         kept.rows.append(row)
         kept.places.append(at)
+    if table.rows and not kept.rows:
+        seen = (f"{c} is {' or '.join(sorted({_text(row.get(c)) for row in table.rows})[:8])}" for c in only)
+        raise Unreadable(f"--only keeps no row. In this file, {clip('; '.join(seen), 300)}.")
     return kept
 
 
 def _text(cell: Json) -> str:
     return "" if cell is None else str(cell)
+
+
+def _as_meant(cell: Json, at: str, column: str) -> Json:
+    """An id that a spreadsheet has changed would take the wrong key, and leave the right one free."""
+    if not isinstance(cell, str):
+        return cell
+    try:
+        check_unrounded(cell)
+    except Unreadable as error:
+        raise Unreadable(str(error), at=f'{at}, column "{column}"') from None
+    return found[2] or found[1] if (found := _AS_TEXT.fullmatch(cell)) else cell
 
 
 def _row(
@@ -129,13 +186,14 @@ def _row(
     arguments = {}
     for name, (column, shape, required) in fields.items():
         cell = unmarked(cells.get(column))
+        cell = cell if shape.cell_kind else _as_meant(cell, at, column)
         if cell not in ("", None):
             arguments[name] = shape.value(cell)
         elif required and (shape.nullable or shape.free_text):
             arguments[name] = None if shape.nullable else ""
         elif required:
             raise Unreadable(f'The cell is empty, and "{name}" needs a value.', at=f'{at}, column "{column}"')
-    given = {name: _text(cells.get(column)) or None for name, column in others.items()}
+    given = {name: _as_meant(_text(cells.get(column)), at, column) or None for name, column in others.items()}
     try:
         when = moment(written, layout.zone) if (written := given.pop("at", None)) else layout.at
         for name, text in given.items():

@@ -23,6 +23,11 @@ _SHAPES = {
 _ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]+")
 
 
+def check_unrounded(cell: str) -> None:
+    if _ROUNDED.fullmatch(cell):
+        raise Unreadable(f'"{clip(cell, 40)}" was rounded by a spreadsheet. Write all of its digits.')
+
+
 def _readings(digits: str) -> dict[str, str]:
     """The plain number, for each decimal mark that the digits can be read with."""
     fits = ((mark, shape.fullmatch(digits)) for mark, shape in _SHAPES.items())
@@ -50,8 +55,8 @@ class Numbers:
         """In the form that programs read. What is not a number is left for validation to refuse."""
         if cell.isdigit() or isinstance(cell, Stored):
             return str(cell)
-        if self._whole and _ROUNDED.fullmatch(cell):
-            raise Unreadable(f'"{clip(cell, 40)}" was rounded by a spreadsheet. Write all of its digits.')
+        if self._whole:
+            check_unrounded(cell)
         found = _DRESSED.fullmatch(cell)
         if not found or not (readings := _readings(found["digits"])):
             return cell

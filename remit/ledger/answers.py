@@ -53,6 +53,8 @@ class Entry:
     """Those of the effect's arguments that the provider knows, in their canonical form."""
     at: datetime
     idempotency_key: str | None = None
+    principal: str | None = None
+    """The customer, for keys and caps that name one."""
 
 
 @dataclass(frozen=True)

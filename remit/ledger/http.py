@@ -21,7 +21,15 @@ from remit.core.redaction import redact, secrets_of
 from remit.core.retry_after import retry_after
 from remit.errors import RemitError
 from remit.ledger.answers import Failed, Happened, Pending, Refused, StillUnknown, TryLater
-from remit.ledger.http_providers import PROVIDERS, Provider, Reading, error_codes, explanation, refusal_in
+from remit.ledger.http_providers import (
+    PROVIDERS,
+    Provider,
+    Reading,
+    error_codes,
+    explanation,
+    is_unfinished,
+    refusal_in,
+)
 
 Test = Callable[[Json], object]
 
@@ -175,7 +183,7 @@ def _judge_unnamed(answer: _Answer, rules: _Rules, shown: Callable[[str], str]) 
         if rules.succeeded(body):
             return body
         return StillUnknown(f"{_describe(answer, shown)} By succeeded=, that is not a success.")
-    if rules.pending is _says_pending and answer.status == 202:
+    if rules.pending is _says_pending and (answer.status == 202 or is_unfinished(body)):
         return unfinished
     if rules.failed is _says_failed and _says_cancelled(body):
         return StillUnknown('The provider says "canceled": a success for a cancellation, a failure for anything else.')

@@ -185,27 +185,48 @@ def explanation(body: Json) -> str | None:
 
 _REFUSALS = frozenset({"declined", "denied", "error", "failed", "failure", "refused", "rejected", "unsuccessful"})
 _VERDICT = re.compile(r"(status|state|result|result_?code|outcome|decision)$", re.IGNORECASE)
+_ACK = re.compile(r"(?:^|&)ack=(\w+)", re.IGNORECASE)
+_NO_ERROR = ("0", "false", "none", "None", "null", "ok", "OK")
 
 
 def refusal_in(body: Json) -> str | None:
     """The word that makes an unknown provider's 2xx look like a refusal, if there is one."""
     if isinstance(body, str):
-        word = re.split(r"[\s:.,]", body.strip(), maxsplit=1)[0]
+        word = re.split(r"[\s:.,]", ack[1] if (ack := _ACK.search(body)) else body.strip(), maxsplit=1)[0]
         return word if word.lower() in _REFUSALS else None
     if isinstance(body, dict):
         # What "succeeded" has inside it is its past, such as a card that was declined before this one.
         if body.get("status") == "succeeded":
             return None
-        for name in ("success", "ok"):
-            if body.get(name) in (False, "false"):
-                return f"{name}: false"
-        for name in ("error", "errors"):
-            if body.get(name) and body[name] not in ("0", "false", "none", "None", "null", "ok", "OK"):
-                return name
+        if flag := _flag_in(body):
+            return flag
         for word in (_text(body, "resultCode"), _text(body, "refund", "status")):
             if word and word.lower() in ("canceled", "cancelled"):
                 return word
-    return next((word for word in _verdicts(body) if word.strip().lower() in _REFUSALS), None)
+    return next(filter(_is_refusal, _verdicts(body)), None)
+
+
+def is_unfinished(body: Json) -> bool:
+    """As Adyen and Square say it."""
+    words = (_text(body, "resultCode"), _text(body, "refund", "status"))
+    return any(word and word.lower() in ("received", "pending") for word in words)
+
+
+def _is_refusal(verdict: str) -> bool:
+    words = set(re.findall(r"[a-z]+", verdict.lower()))
+    return len(words) <= 3 and bool(words & _REFUSALS) and not words & {"no", "not", "without"}
+
+
+def _flag_in(body: JsonObject, depth: int = 2) -> str | None:
+    """A flag or an error in the answer, or in its wrappers, such as GraphQL's `data`."""
+    for name, value in body.items():
+        if name.lower() in ("success", "ok") and value in (False, "false"):
+            return f"{name}: false"
+        if name.lower() in ("error", "errors", "usererrors") and value and value not in _NO_ERROR:
+            return name
+        if depth and name != "metadata" and isinstance(value, dict) and (found := _flag_in(value, depth - 1)):
+            return found
+    return None
 
 
 def _verdicts(body: Json) -> Iterator[str]:

@@ -197,7 +197,7 @@ class Operator:
         )
 
     async def resolve(
-        self, operation_id: str, *, happened: bool, by: str, reason: str, result: object = None
+        self, operation_id: str, *, happened: bool, by: str, reason: str, result: object = None, ref: str | None = None
     ) -> Operation:
         """Settle an unknown or contradicted outcome from what the provider shows.
 
@@ -210,6 +210,7 @@ class Operator:
             by=check_person(by),
             reason=required_reason(reason),
             result=jsonable(result),
+            ref=None if ref is None else check_ref(ref),
         )
 
     async def reopen(self, operation_id: str, *, by: str, reason: str) -> Operation:

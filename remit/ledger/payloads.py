@@ -97,7 +97,9 @@ def _seal_one(signature: Signature, name: str, value: Any, given: Mapping[str, J
 def _is_plain(signature: Signature, name: str, value: Any) -> bool:
     """Most arguments are ids and amounts, which are their own JSON."""
     kind = type(value)
-    return kind is signature.hints.get(name) and (value.isascii() if kind is str else kind is int and abs(value) < 2**63)
+    return kind is signature.hints.get(name) and (
+        value.isascii() if kind is str else kind is int and abs(value) < 2**63
+    )
 
 
 def _read_one(signature: Signature, name: str, shown: Json, source: JsonObject) -> Any:

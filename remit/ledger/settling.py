@@ -1,7 +1,7 @@
 """What the provider's word means for an operation. Its times decide, and never the order in which it arrives."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
 from remit.ledger.records import Settlement
@@ -29,7 +29,9 @@ def judge(op: OperationRow, known: Sequence[Settlement], new: Sequence[Settlemen
         if (failed := _time(new, happened=False)) is None:
             return "agree"
         # With no time from the provider, all that is certain is that it had succeeded by the time we heard.
-        return "reverse" if failed > (success or op.settled_at) else "contradict"
+        # A time in whole seconds may be from any moment of that second.
+        heard = op.settled_at if failed.microsecond else op.settled_at - timedelta(seconds=1)
+        return "reverse" if failed > (success or heard) else "contradict"
     if (succeeded := _time(new, happened=True)) is None:
         return "agree"
     if failure and failure > succeeded:

@@ -102,7 +102,9 @@ async def test_a_comparison_finds_what_differs_and_only_that(stack, provider, op
     assert not await client._db.value("select count(*) from remit.comparison_pages")
 
     ran = await ops("compare", "shop", "refund")
-    assert (ran.code, "amount is 9 in the ledger and 9.01 at the provider" in " ".join(ran.out.split())) == (1, True), ran.out
+    assert (ran.code, "amount is 9 in the ledger and 9.01 at the provider" in " ".join(ran.out.split())) == (1, True), (
+        ran.out
+    )
     assert "name whose it is" in (await ops("compare", "shop", "refund", "--record")).complaint
 
 

@@ -138,3 +138,8 @@ def test_every_planted_difference_is_found_and_nothing_else_in_any_order(planted
     verdict = judged(entries, ops)
     assert sorted((finding.kind, finding.key) for finding, _ in verdict.findings) == sorted(expected)
     assert verdict.matched == sum(fault in (None, "twice_at_provider") for fault, _, _ in planted)
+
+
+def test_an_entry_with_a_date_alone_is_in_a_period_that_begins_during_its_day():
+    assert kinds([entry(0, whole_day=True)], [], since=moment(7_200)) == [("not_in_ledger", None)]
+    assert kinds([entry(0, whole_day=True)], [], since=moment(DAY)) == []

@@ -27,7 +27,8 @@ class Ran:
     def complaint(self):
         """The one line of a command that failed."""
         assert self.code == 1
-        (line,) = self.err.splitlines()
+        # A worker in the same process logs to the same stream.
+        (line,) = (line for line in self.err.splitlines() if not line.startswith("timestamp="))
         return line
 
 

@@ -95,8 +95,7 @@ async def test_send_takes_a_tenant_and_files_and_says_what_became_of_the_message
     (tmp_path / "notes").write_text("The shade is torn.")
     (tmp_path / "lamp.zip").write_bytes(b"PK")
     async with stack.serve(team, script=script) as client:
-        refused = await run("send", "desk", "c", "Hi")
-        assert refused.code == 1 and "require_tenant" in refused.err.splitlines()[-1]
+        assert "require_tenant" in (await run("send", "desk", "c", "Hi")).complaint
         assert "cannot read" in (await run("send", "desk", "c", "Hi", *WHO, "--attach", "lamp.zip")).complaint
         asked = await run("send", "desk", "c", "refund A", *WHO, "--attach", "notes")
         assert "The shade is torn." in json.dumps(stack.model.requests[0].body)

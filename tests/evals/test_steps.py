@@ -14,7 +14,7 @@ async def test_a_case_confirms_approves_rejects_settles_and_records_between_its_
     prompts = []
 
     def script(request):
-        prompts.append(str(request.messages))
+        prompts.append(request.system)
         return desk.script(request)
 
     cases = Path(desk.__file__).with_suffix(".yaml")

@@ -46,9 +46,28 @@ def test_an_export_to_compare_with_may_lack_arguments(tmp_path):
         ("order_id,cents,at\n7,,2026-03-04\n", 'line 2, column "cents": The cell is empty'),
         ("order_id,cents,at\n7,1,yesterday\n", "line 2: .*cannot be read as a date"),
         ("order_id,cents,at,status\n7,1,2026-03-04,failed\n", "line 2: .*--only status=succeeded"),
+        ("order_id,cents,at,Refund Status\n7,1,2026-03-04,Failed\n", "--only refund_status=succeeded"),
+        ("order_id,cents,at\n7,25.00,2026-03-04\n", "may count cents"),
+        ("order_id,cents,at\n7,25,2026-03-04\n8,12.5,2026-03-04\n", "line 3.*may count cents"),
+        ("order_id,cents,at\n4.50012E+15,1,2026-03-04\n", "rounded by a spreadsheet"),
+        ("order_id,cents,at,ref\n7,1,2026-03-04,8.81612E+15\n", "rounded by a spreadsheet"),
+        ("order_id,cents,at,id,Reference\n7,1,2026-03-04,re_1,Ours\n", "--column ref="),
         ("order_id,cents,at,tenant\n7,1,2026-03-04,acme\n", "line 2: .*one tenant at a time"),
     ],
 )
 def test_a_file_that_could_record_something_false_is_refused(tmp_path, text, cause):
     with pytest.raises(InvalidInput, match=cause):
         read(tmp_path, text)
+
+
+def test_ids_come_back_from_an_exports_guards_and_a_heading_that_says_utc_is_believed(tmp_path):
+    text = 'order_id,cents,Created (UTC),State\n"=""007""",1,2026-03-04,TX\n\'+4479,2.0,2026-03-04 00:00,CA\n'
+    rows = read(tmp_path, text, zone=ZoneInfo("Europe/Berlin")).rows
+    assert [(row.arguments["order_id"], row.at) for row in rows] == [("007", WHEN), ("+4479", WHEN)]
+
+
+def test_rows_that_are_left_out_still_show_the_files_period_and_some_row_must_be_kept(tmp_path):
+    text = "order_id,cents,at,status\n7,1,2026-03-01,paid\n8,1,2026-03-04,failed\n"
+    assert max(read(tmp_path, text, only={"status": ["paid"]}).times) == WHEN
+    with pytest.raises(InvalidInput, match="status is failed or paid"):
+        read(tmp_path, text, only={"status": ["payed"]})

@@ -324,6 +324,13 @@ async def test_with_no_provider_what_looks_like_a_refusal_is_doubt_and_the_rest_
         {"ok": False},
         {"errors": [{"message": "No"}]},
         "DECLINED: no funds",
+        {"Success": False},
+        {"data": {"success": False}},
+        {"data": {"refundCreate": {"userErrors": [{"message": "No"}]}}},
+        {"status": "PAYMENT_DECLINED"},
+        "TOKEN=1&ACK=Failure",
+        square("refund", "PENDING"),
+        {"resultCode": "Received"},
     ]:
         assert await outcome(delivery(), provider.url) is StillUnknown, provider.body
     for provider.body in [
@@ -331,5 +338,6 @@ async def test_with_no_provider_what_looks_like_a_refusal_is_doubt_and_the_rest_
         {"status": "succeeded", "charges": [{"status": "failed"}, {"status": "succeeded"}]},
         {"id": 7, "metadata": {"status": "rejected"}},
         {"order": {"status": "cancelled"}},
+        {"result": "NO_ERROR", "data": {"userErrors": []}},
     ]:
         assert await outcome(delivery(), provider.url) == provider.body

@@ -58,6 +58,24 @@ async def test_a_rate_spaces_the_attempts_on_record(open_ledger, ops):
         assert attempts[n].ended_at - min(each.started_at for each in attempts) >= per * n / 2
 
 
+async def test_a_rate_counts_from_the_send_however_long_before_send_took(open_ledger, ops):
+    per, looking, go = MOMENT * 3, [], asyncio.Event()
+    refund = Provider().refund(rate=Rate(1, per=per), wait=DAY)
+
+    @refund.before_send
+    async def stalls(order_id: str, cents: int, note: str):
+        looking.append(order_id)
+        await go.wait()
+
+    ledger = await open_ledger(refund)
+    asking = asyncio.gather(*(ledger.request("refund", {"order_id": order, "cents": 1}) for order in "ABC"))
+    await eventually(lambda: len(looking) == 3)
+    go.set()
+
+    attempts = [(await ops.audit(each.operation_id)).attempts[0] for each in await asking]
+    assert max(each.ended_at for each in attempts) - min(each.started_at for each in attempts) >= 2 * per
+
+
 @pytest.mark.parametrize("option", [{"concurrency": 0}, {"rate": 25}, {"repeat_after": 60}, {"pending_for": None}])
 def test_a_wrong_limit_is_refused_at_declaration(option):
     with pytest.raises(InvalidInput, match=next(iter(option))):

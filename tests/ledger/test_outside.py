@@ -4,7 +4,7 @@ from typing import Annotated
 import pytest
 from pydantic import AfterValidator
 
-from remit import Approval, Cap, Delivery, DidNotHappen, Happened, Refused, decision, effect
+from remit import Approval, Cap, Delivery, DidNotHappen, Failed, Happened, Refused, decision, effect
 from remit.errors import InvalidInput
 from remit.testing import eventually
 from tests.ledger.provider import DAY, MOMENT, LostAnswer, Provider, approve, escalated, reaches, serving
@@ -192,3 +192,28 @@ async def test_repeat_after_frees_the_key_but_not_for_the_same_request_id(open_l
         assert (await ledger.record("daily", A, **done(days))).status == "succeeded"
     assert [(await ledger.request("daily", A)).duplicate for _ in range(2)] == [False, True]
     assert (await ledger.record("daily", A, **done(3))).status == "succeeded"
+
+
+async def test_a_record_that_disagrees_about_a_ref_or_a_day_is_never_passed_over(open_ledger, ops):
+    ledger = await open_ledger(Provider(Failed("No.", ref="re_1"), Happened(ref="re_2")).refund())
+    b, c, d = ({"order_id": order, "cents": 5} for order in "BCD")
+    for arguments in (A, b):
+        await ledger.request("refund", arguments)
+
+    for _ in range(2):
+        assert (await ledger.record("refund", A, **done(ref="re_1"))).status == "conflict"
+    assert (await ledger.request("refund", A)).status == "conflict"
+    assert '"refund:B"' in (await ledger.record("refund", c, **done(ref="re_2"))).reason
+    assert [(await ledger.record("refund", d, **done(days))).status for days in (60, 30)] == ["succeeded", "conflict"]
+    assert await escalated(ops) == ["contradiction"] * 2
+
+
+async def test_an_outside_undo_with_a_date_alone_undoes_what_was_done_that_day(open_ledger, ops):
+    provider = Provider()
+    recall = provider.refund(name="recall", key="recall:{order_id}", compensates="refund:{order_id}")
+    ledger = await open_ledger(provider.refund(), recall)
+    paid = (await ledger.audit((await ledger.request("refund", A)).operation_id)).operation
+
+    await ledger.record("recall", A, at=paid.created_at.replace(hour=0, minute=0, second=0, microsecond=0), **OPERATOR)
+
+    assert (await ledger.audit(paid.id)).operation.compensated

@@ -214,3 +214,22 @@ async def test_running_out_of_attempts_opens_an_escalation(open_ledger, ops, mon
     assert (await ledger.request("refund", A)).status == "failed"
     (escalation,) = await ops.escalations()
     assert escalation.reason == "attempts_exhausted" and "Still down." in escalation.detail
+
+
+async def test_a_reversal_finds_what_a_person_resolved_even_in_the_same_whole_second(open_ledger, ops):
+    ledger = await open_ledger(Provider(LostAnswer()).refund())
+    made = await ledger.request("refund", A)
+    resolved = await ops.resolve(made.operation_id, happened=True, ref="re_1", **OPERATOR)
+
+    at = resolved.updated_at.replace(microsecond=0)
+    assert (await ledger.settle(effect="refund", ref="re_1", happened=False, at=at)).reversed
+
+
+async def test_whoever_rules_on_a_contradiction_is_shown_what_the_provider_has_said_since(open_ledger, ops):
+    ledger = await open_ledger(Provider(Failed("No.", ref="re_1")).refund())
+    await ledger.request("refund", A)
+    for happened, hours in ((True, 1), (False, 2)):
+        await ledger.settle(**word("re_1", happened, hours))
+
+    (escalation,) = await ops.escalations()
+    assert "has since said that it failed" in escalation.detail

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from remit import Approval, Cap, Happened, Refused, decision
-from remit.errors import InvalidInput
+from remit.errors import Conflict, InvalidInput
+from remit.testing import eventually
 from tests.ledger.provider import DAY, MOMENT, Provider, approve, edit, reaches, serving
 
 A = {"order_id": "A", "cents": 5}
@@ -100,3 +101,34 @@ async def test_a_key_may_name_the_principal(open_ledger):
         ("gift:C-1", True),
     ]
     assert made[3].status == "failed" and "principal" in made[3].reason
+
+
+async def test_naming_a_tenant_resets_no_cap_and_adopting_gives_no_key_two_holders(open_ledger, ops):
+    ledger = await open_ledger(Provider().refund(caps=[Cap(per="all", limit=2)], wait=MOMENT))
+    b, c = ({"order_id": order, "cents": 5} for order in "BC")
+    await reaches(ops, (await ledger.request("refund", A, tenant="acme")).operation_id, "succeeded")
+    await ops.pause(**OPERATOR)
+    twin = await ledger.request("refund", A)
+
+    assert "exceed" in (await ledger.request("refund", b, tenant="acme")).reason
+    with pytest.raises(Conflict, match="refund:A"):
+        await ops.adopt("acme", dry_run=True, **OPERATOR)
+    await ops.cancel_operation(twin.operation_id, **OPERATOR)
+    assert await ops.adopt("acme", **OPERATOR) == 1
+
+    await ops.resume(**OPERATOR)
+    for order in "XY":
+        await ledger.request("refund", {"order_id": order, "cents": 5})
+    assert "exceed" in (await ledger.request("refund", c, tenant="bolt")).reason
+
+
+async def test_a_settlement_that_forgets_its_tenant_is_refused_or_escalates_at_once(open_ledger, ops):
+    ledger = await open_ledger(Provider(Happened(ref="re_1")).refund(), require_tenant=True)
+    await ledger.request("refund", A, tenant="acme")
+    word = {"effect": "refund", "ref": "re_1", "happened": False, "at": datetime.now(UTC)}
+
+    with pytest.raises(InvalidInput, match="require_tenant"):
+        await ledger.settle(**word)
+    assert await ops.settle(**word) is None
+    (escalation,) = await eventually(ops.escalations)
+    assert "named no tenant" in escalation.detail

@@ -34,7 +34,7 @@ from remit.client.operator import connections_of
 from remit.core.data import JsonObject
 from remit.errors import InvalidInput
 from remit.files.cells import Spelling
-from remit.files.entries import Layout, read_entries
+from remit.files.entries import Entries, Layout, read_entries
 from remit.files.table import snake_case
 
 _FILE = "Reading the file"
@@ -78,7 +78,7 @@ def _layout(
     if at == "now":
         raise InvalidInput("Give --at a date, so that the same command finds the same rows when it is run again.")
     return Layout(
-        columns=dict(assignments(columns or (), "cents=Amount")),
+        columns=dict(assignments(columns or (), "cents=AmountMinor")),
         only=kept,
         at=None if at is None else time_of("--at", at, zone),
         zone=zone_of(zone),
@@ -87,7 +87,7 @@ def _layout(
     )
 
 
-def _read(file: Path, schema: JsonObject, layout: Layout, *, complete: bool) -> list[Row]:
+def _read(file: Path, schema: JsonObject, layout: Layout, *, complete: bool) -> Entries:
     entries = read_entries(file, schema, layout, complete=complete)
     renamed = [f"{name} from {column}" for name, column in entries.used.items() if name != column]
     lacking = [name for name in schema["properties"] if name not in entries.used and entries.rows]
@@ -99,7 +99,7 @@ def _read(file: Path, schema: JsonObject, layout: Layout, *, complete: bool) -> 
     }
     for note in (note for note, applies in notes.items() if applies):
         err.print(brief(note, "dim", limit=1_000), soft_wrap=True)
-    return entries.rows
+    return entries
 
 
 def import_file(
@@ -125,7 +125,7 @@ def import_file(
     async def act(client: Client) -> list[tuple[Row, Entered]]:
         await require_worker(client, team)
         keeper = Bookkeeper(connections_of(client), team, effect, tenant)
-        rows = _read(file, await keeper.schema(), layout, complete=True)
+        rows = _read(file, await keeper.schema(), layout, complete=True).rows
         with progress(effect, len(rows)) as bar:
             ends = await keeper.enter(rows, by=who(by), reason=why, dry_run=dry_run, done=bar.advance)
         return list(zip(rows, ends, strict=True))
@@ -191,8 +191,10 @@ def compare(
     async def act(client: Client) -> Comparison:
         await require_worker(client, team)
         keeper = Bookkeeper(connections_of(client), team, effect, tenant)
-        rows = None if file is None else _read(file, await keeper.schema(), layout, complete=False)
-        start, end = asked if rows is None else _days_of(rows, *asked, layout.zone)
+        rows, (start, end) = None, asked
+        if file is not None:
+            entries = _read(file, await keeper.schema(), layout, complete=False)
+            rows, (start, end) = entries.rows, _days_of(entries.times, *asked, layout.zone)
         with progress(effect, None):
             return await keeper.compare(
                 start, end, rows=rows, record=record, by=who(by) if record else None, reason=reason
@@ -208,9 +210,9 @@ def compare(
 
 
 def _days_of(
-    rows: Sequence[Row], since: datetime | None, until: datetime | None, zone: tzinfo
+    times: Sequence[datetime], since: datetime | None, until: datetime | None, zone: tzinfo
 ) -> tuple[datetime, datetime | None]:
-    days = [row.at.astimezone(zone).date() for row in rows]
+    days = [at.astimezone(zone).date() for at in times]
     if since is None and not days:
         raise InvalidInput("The file has no rows, so it does not show which period it covers. Give --since.")
     start = since or datetime.combine(min(days), time(), zone)
@@ -218,8 +220,8 @@ def _days_of(
 
 
 def _print_comparison(found: Comparison) -> None:
-    if found.findings:
-        out.print(views.findings(found.findings[:_SHOWN]))
+    for each in found.findings[:_SHOWN]:
+        out.print(views.finding(each), soft_wrap=True)
     if len(found.findings) > _SHOWN:
         out.print(f"And {len(found.findings) - _SHOWN:,} more, which --json lists.")
     recorded = sum(finding.recorded for finding in found.findings)

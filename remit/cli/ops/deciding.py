@@ -89,6 +89,7 @@ def resolve(
     happened: Annotated[bool, typer.Option("--happened", help="The provider has it.")] = False,
     did_not_happen: Annotated[bool, typer.Option("--did-not-happen", help="It has not, and never will.")] = False,
     result: Annotated[str | None, typer.Option(help="With --happened: the result, as JSON or text.")] = None,
+    ref: Annotated[str | None, typer.Option(help="The provider's own id, by which a reversal finds it.")] = None,
     by: By = None,
     as_json: AsJson = False,
 ) -> None:
@@ -96,7 +97,9 @@ def resolve(
     if happened == did_not_happen:
         raise InvalidInput("Say what the provider shows: give one of --happened and --did-not-happen.")
     found = None if result is None else value_of(result)
-    after = with_client(lambda c: c.resolve(operation, happened=happened, by=who(by), reason=reason, result=found))
+    after = with_client(
+        lambda c: c.resolve(operation, happened=happened, by=who(by), reason=reason, result=found, ref=ref)
+    )
     tell(after, as_json)
 
 

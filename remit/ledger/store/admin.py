@@ -1,9 +1,12 @@
 """An operator's acts: cancelling, resolving doubt, reopening a key, pausing delivery."""
 
+from dataclasses import replace
+
 from remit.core.data import Json
 from remit.errors import Conflict, InvalidInput
 from remit.ledger.records import Operation
-from remit.ledger.store import contradictions, inquiries, operations
+from remit.ledger.rows import Snapshot
+from remit.ledger.store import contradictions, inquiries, operations, provider
 from remit.ledger.store.approvals import lock_whole, note
 from remit.ledger.store.transitions import move, withdraw
 from remit.postgres.database import Transaction, transaction
@@ -29,27 +32,38 @@ async def cancel(tx: Transaction, operation_id: str, *, by: str, reason: str) ->
 
 @transaction("resolve")
 async def resolve(
-    tx: Transaction, operation_id: str, *, happened: bool, by: str, reason: str, result: Json
+    tx: Transaction, operation_id: str, *, happened: bool, by: str, reason: str, result: Json, ref: str | None = None
 ) -> Operation:
     op = await operations.lock(tx, operation_id)
+    if op.ref and ref not in (None, op.ref):
+        raise Conflict(
+            f"Operation {operation_id} has the ref {op.ref}. Leave the ref out, and record any other by itself."
+        )
+    kept = await provider.learn_ref(tx, op, ref)
+    ruled = await _rule(tx, replace(op, ref=op.ref or ref), happened=happened, by=by, reason=reason, result=result)
+    if kept:
+        await provider.apply(tx, ruled)
+    return await _done(tx, ruled, by, "resolve", reason)
+
+
+async def _rule(tx: Transaction, op: Snapshot, *, happened: bool, by: str, reason: str, result: Json) -> str:
     if op.contradicted:
-        ruled = await contradictions.rule(tx, op, happened=happened, by=by, reason=reason, result=result)
-        return await _done(tx, ruled, by, "resolve", reason)
+        return await contradictions.rule(tx, op, happened=happened, by=by, reason=reason, result=result)
     if op.undoing:
-        raise Conflict(f"Operation {operation_id} happened. What is in doubt is its undo or a ticket: resolve that.")
+        raise Conflict(f"Operation {op.id} happened. What is in doubt is its undo or a ticket: resolve that.")
     if op.kind == "decision" and not op.settled:
-        raise Conflict(f"Operation {operation_id} is a decision. Resolve its ticket that is unknown, and it goes on.")
+        raise Conflict(f"Operation {op.id} is a decision. Resolve its ticket that is unknown, and it goes on.")
     # Pending, or in doubt between two attempts, which a pause or a deploy can put off for ever.
     if op.state == "started" and op.doubt and (op.pending or not op.sending):
         why = "The provider had not finished it." if op.pending else "An attempt was never answered."
         await move(tx, op.id, "unknown", by=by, reason=why, replaced=True)
     elif op.state != "unknown":
-        raise Conflict(f"Operation {operation_id} is {op.state}. Only an unknown outcome can be resolved.")
+        raise Conflict(f"Operation {op.id} is {op.state}. Only an unknown outcome can be resolved.")
     if happened:
         await move(tx, op.id, "reconciled_success", by=by, reason=reason, result=result)
     else:
         await move(tx, op.id, "reconciled_failure", by=by, reason=reason)
-    return await _done(tx, op.id, by, "resolve", reason)
+    return op.id
 
 
 @transaction("reopen")

@@ -19,6 +19,10 @@ _CHOSEN = """
               join remit.operations t on t.id = tickets.operation_id where d.tenant is null
     ), links as (select key, other from pairs union select other, key from pairs)
     select array(select key from remit.keys where key in (select key from chosen) order by key for no key update)"""
+_CONTESTED = """
+    select unowned.key from remit.operations unowned join remit.operations own on own.key = unowned.key || $suffix
+    where unowned.key in (select unnest($keys::text[])) and unowned.tenant is null
+      and not (unowned.released or own.released or unowned.settled and own.settled) limit 1"""
 
 
 @transaction("adopt")
@@ -37,6 +41,11 @@ async def adopt(
     under = "from remit.operations where key in (select unnest($keys::text[]))"
     if other := await tx.value(f"select key {under} and tenant <> $tenant limit 1", keys=keys, tenant=tenant):
         raise Conflict(f'Earlier records of "{other}" belong to another tenant. Choose so that it is left out.')
+    if contested := await tx.value(_CONTESTED, keys=keys, suffix=scoped("", tenant)):
+        raise Conflict(
+            f'"{contested}" is held both by this tenant and with no tenant, and one of the two has not settled. '
+            "It could be paid twice: cancel that one, or wait for it."
+        )
     ids = await tx.value(f"select array(select id {under} and tenant is null)", keys=keys)
     if dry_run or not ids:
         return len(ids)

@@ -103,18 +103,18 @@ async def claim(
 async def _send(
     tx: Transaction, op: Snapshot, policy: Policy, arguments: Arguments, looked: Looked | None
 ) -> Send | Look | Progress:
-    if not looked:
-        if policy.limits and not await slots.take(tx, op, policy.limits):
-            return await slots.park(tx, op)
-        # In doubt, the look could take this operation's own first send for somebody else's.
-        if policy.looks_first and not op.doubt:
-            await tx.execute(
-                """update remit.operations set sending = true, held = false, throttled = false, due_at = $lease
-                   where id = $id""",
-                id=op.id,
-                lease=op.now + retries.LEASE,
-            )
-            return Look(op.effect, arguments, op.delivery(op.attempts + 1, op.now + policy.timeout))
+    # Taken again after a look, which may have been slow: a rate counts from when the send begins.
+    if policy.limits and not (looked and looked.objection) and not await slots.take(tx, op, policy.limits):
+        return await slots.park(tx, op)
+    # In doubt, the look could take this operation's own first send for somebody else's.
+    if policy.looks_first and not (looked or op.doubt):
+        await tx.execute(
+            """update remit.operations set sending = true, held = false, throttled = false, due_at = $lease
+               where id = $id""",
+            id=op.id,
+            lease=op.now + retries.LEASE,
+        )
+        return Look(op.effect, arguments, op.delivery(op.attempts + 1, op.now + policy.timeout))
     delivery = await _begin(tx, op, policy)
     if looked and looked.objection:
         return await _finish(tx, delivery, policy, looked.objection)

@@ -9,13 +9,19 @@ from remit.ledger.tenancy import plain
 from remit.postgres.database import Transaction
 
 
+def _names(use: CapUse) -> list[str]:
+    return [name for name in (use.name, use.old_name) if name]
+
+
 async def lock(tx: Transaction, uses: Iterable[CapUse]) -> None:
     """In one order, or two requests with the same caps could deadlock."""
-    if names := sorted({name for use in uses for name in (use.name, use.old_name) if name}):
+    if names := [name for use in uses for name in _names(use)]:
         await tx.execute(
-            """insert into remit.caps select unnest($names::text[])
-               on conflict (name) do update set name = caps.name where false""",
+            """insert into remit.caps
+               select unnest($names::text[]) collate "C" union select name from remit.caps where name = any($unowned)
+               order by 1 on conflict (name) do update set name = caps.name where false""",
             names=names,
+            unowned=list(map(plain, names)),
         )
 
 
@@ -32,9 +38,10 @@ async def spend(tx: Transaction, op: OperationRow, uses: Iterable[CapUse]) -> st
         )
         if op.kind == "decision":
             await tx.execute("select remit.recount(o) from remit.operations o where id = $id", id=op.id)
+        # What was spent with no tenant counts for every tenant until it is adopted, as its keys are held against them.
         over: Decimal = await tx.value(
-            "select sum(remit.cap_total(name, $window)) - $limit from unnest($names::text[]) name",
-            names=[name for name in (use.name, use.old_name) if name],
+            "select sum(remit.cap_total(name, $window)) - $limit from remit.caps where name = any($names)",
+            names=[*_names(use), *map(plain, _names(use))],
             window=use.window,
             limit=use.limit,
         )

@@ -66,6 +66,16 @@ async def about_operation(tx: Transaction, op: OperationRow, reason: str, detail
     )
 
 
+async def add_to(tx: Transaction, op: OperationRow, reason: str, more: str) -> None:
+    await tx.execute(
+        """update remit.escalations set detail = detail || ' ' || $more
+           where operation_id = $id and reason = $reason and closed_at is null""",
+        id=op.id,
+        reason=reason,
+        more=more,
+    )
+
+
 def _view(row: Row) -> Escalation:
     return Escalation.model_validate(dict(row))
 

@@ -1,6 +1,7 @@
 """Recording what was done outside Remit. It has happened, so it is never refused for a cap, and never sent."""
 
 from collections.abc import Sequence
+from datetime import datetime, time, timedelta
 
 from remit.errors import InvalidInput
 from remit.ledger import keys
@@ -9,6 +10,7 @@ from remit.ledger.catalog import Catalog
 from remit.ledger.outcomes import Denied, Outcome, conflict, outcome_of
 from remit.ledger.records import Outside
 from remit.ledger.rows import OperationRow
+from remit.ledger.states import FAILURES
 from remit.ledger.store import (
     caps,
     contradictions,
@@ -21,8 +23,10 @@ from remit.ledger.store import (
     undoing,
 )
 from remit.ledger.store.transitions import hand_over, withdraw
+from remit.ledger.tenancy import plain
 from remit.postgres.database import AsJson, Database, Transaction, transaction
 
+_DAY = timedelta(days=1)
 _DONE_OUTSIDE = "Not sent: it was done outside Remit."
 
 
@@ -51,7 +55,9 @@ async def _record(tx: Transaction, catalog: Catalog, proposal: Proposal, outside
         if not catalog.same(proposal, twin):
             reason = "This ref is already on record with other arguments. Nothing was changed."
             return conflict(proposal.key, reason, twin)
-        return outcome_of(twin, duplicate=True)
+        return await _again(tx, twin, ruled_on=any(op.overruled and op.ref == twin.ref for op in under))
+    if other := await _sent_as(tx, proposal, outside):
+        return conflict(proposal.key, f'Remit sent "{plain(other)}" under this ref. Check the arguments and the ref.')
 
     target = await _target(tx, proposal, outside)
     holders, is_history = await _holders(tx, proposal, outside, [op for op in under if not op.released], target)
@@ -84,7 +90,31 @@ def _is_twin(catalog: Catalog, proposal: Proposal, outside: Outside, op: Operati
         return op.ref == outside.ref
     if not (op.external and catalog.same(proposal, op)):
         return False
-    return op.happened_at == outside.at or not (op.released or proposal.repeat_after or proposal.compensates)
+    if op.released or proposal.repeat_after or proposal.compensates:
+        return op.happened_at == outside.at
+    # One source may give a date where another gives the time.
+    return abs(op.settled_at - outside.at) <= _DAY
+
+
+async def _again(tx: Transaction, twin: OperationRow, *, ruled_on: bool) -> Outcome:
+    if twin.state in FAILURES and not (twin.reversed or twin.contradicted or ruled_on):
+        detail = "It was recorded as done outside Remit, under a ref that is on record as having failed."
+        await contradictions.raise_one(tx, await operations.lock(tx, twin.id), detail)
+    elif not twin.contradicted:
+        return outcome_of(twin, duplicate=True)
+    return conflict(twin.key, f"This disagrees with the record of {twin.id}. The key is frozen until a person rules.")
+
+
+async def _sent_as(tx: Transaction, proposal: Proposal, outside: Outside) -> str | None:
+    """Under a second key, one refund would count twice, and no settlement could tell which is meant."""
+    key: str | None = outside.ref and await tx.value(
+        """select key from remit.operations
+           where ref = $ref and effect = $effect and tenant is not distinct from $tenant and attempts > 0 limit 1""",
+        ref=outside.ref,
+        effect=proposal.effect,
+        tenant=proposal.tenant,
+    )
+    return key
 
 
 def _may_have_acted(op: OperationRow) -> bool:
@@ -103,12 +133,12 @@ async def _target(tx: Transaction, proposal: Proposal, outside: Outside) -> str 
     ):
         reason = f"What this undoes, {open_one}, has not settled. Wait for it or resolve it, and record this again."
         raise Denied(conflict(proposal.key, reason))
-    # A provider's times are often cut to the second.
+    # A provider's times are often cut to the second, and a date alone stands for all of its day.
     target: str | None = await tx.value(
         """select id from remit.operations
            where id = remit.standing($key) and date_trunc('second', coalesce(happened_at, created_at)) <= $at""",
         key=proposal.compensates,
-        at=outside.at,
+        at=outside.at + (_DAY - timedelta.resolution) * (outside.at.time() == time()),
     )
     return target
 
@@ -176,18 +206,21 @@ async def _clash(tx: Transaction, op: OperationRow, sent: Sequence[OperationRow]
     return Outcome(conflict(op.key, reason, sent[0]), operation_id=op.id, external=True)
 
 
+def check_past(at: datetime, now: datetime) -> None:
+    if at > now + _DAY:
+        raise InvalidInput(f"The time {at.isoformat()} is in the future. Give the time at which it was done.")
+
+
 async def _insert(
     tx: Transaction, proposal: Proposal, outside: Outside, installation: str, *, queued: bool, released: bool
 ) -> OperationRow:
     last = await tx.one(
         """select coalesce(max(generation), 0) as generation, min(coalesce(place, number)) as line,
-               $at > clock_timestamp() + interval '1 day' as is_future
+               clock_timestamp() as now
            from remit.operations where key = $key""",
         key=proposal.key,
-        at=outside.at,
     )
-    if last["is_future"]:
-        raise InvalidInput(f"The time {outside.at.isoformat()} is in the future. Give the time at which it was done.")
+    check_past(outside.at, last["now"])
     await caps.lock(tx, proposal.caps)
     uses = {use.name: use.amount for use in proposal.caps}
     row = await tx.one(

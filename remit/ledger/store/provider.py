@@ -137,6 +137,9 @@ async def apply(tx: Transaction, operation_id: str) -> None:
         tenant=op.tenant,
         events=[each.event_id for each in new],
     )
+    for each in new if op.contradicted else ():
+        since = f"The provider has since said that it {'happened' if each.happened else 'failed'}"
+        await escalations.add_to(tx, op, "contradiction", f"{since}, at {each.at.isoformat()}.")
     ruling = settling.judge(op, known, new)
     if ruling == "agree":
         return

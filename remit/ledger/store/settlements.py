@@ -82,18 +82,25 @@ async def _wait_or_escalate(tx: Transaction, team: str, about: Subject, number: 
     holders = await _holders(tx, about)
     if len(holders) == 1:
         return
+    owned = about.tenant is None and await tx.value(
+        "select true from remit.operations where ref = $ref and effect = $effect and tenant is not null limit 1",
+        ref=about.ref,
+        effect=about.effect,
+    )
     row = await tx.row(
         """update remit.settlements
            set due_at = case when received_at + $patience > clock_timestamp() then received_at + $patience end
            where number = $number and due_at is not null returning *""",
         number=number,
-        patience=timedelta(0) if holders else patience,
+        patience=timedelta(0) if holders or owned else patience,
     )
     if row is None or row["due_at"]:
         return
     said = f'The provider said that {about.ref} ("{about.effect}") {"happened" if row["happened"] else "failed"}'
     if holders:
         detail = f"{said}, but {len(holders):,} operations have that ref, so none was changed. Check each of them."
+    elif owned:
+        detail = f"{said}, but named no tenant, and that ref is a tenant's. Settle it again with the tenant."
     else:
         detail = f"{said}, but no operation has that ref. If it was done outside Remit, record it."
     await escalations.open_one(

@@ -33,7 +33,7 @@ async def take(tx: Transaction, op: Snapshot, limits: Limits) -> bool:
                       and taken_at <= now() - $per::interval and (operation_id, attempt) <> ($id, $attempt))
                 insert into remit.slots
                 select $id, $attempt, $team, $effect, clock_timestamp(), clock_timestamp() + $lease
-                from ({_ROOM}) free where room > 0
+                from ({_ROOM} and (operation_id, attempt) <> ($id, $attempt)) free where room > 0
                 on conflict (operation_id, attempt) do update set taken_at = excluded.taken_at, until = excluded.until
                 returning true""",
             id=op.id,

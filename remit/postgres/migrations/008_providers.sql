@@ -246,7 +246,9 @@ begin
     end if;
     if op_tenant is not null then
         if exists (select from remit.paused_tenants where tenant = op_tenant collate "C")
-            or exists (select from remit.keys where key = plain_key collate "C") then
+            or exists (select from remit.keys where key = plain_key collate "C")
+            or exists (select from remit.caps where name = any(array(
+                select split_part(scoped, chr(31), 1) collate "C" from unnest(cap_names) scoped))) then
             return;
         end if;
     end if;

@@ -55,6 +55,7 @@ class Reasoned(Data):
 class Resolution(Reasoned):
     happened: StrictBool
     result: Json = None
+    ref: str | None = None
     payload_hash: str | None = None
 
 
@@ -201,7 +202,9 @@ async def resolve(hub: Shared, caller: Decider, id: str, body: Resolution) -> Op
     operation = (await reading.audit(hub.db, caller.token, id)).operation
     if body.payload_hash not in (None, operation.payload_hash):
         raise Conflict(f"That hash is not of the payload of {id}. Read the operation again before deciding.")
-    return await hub.client.resolve(id, happened=body.happened, by=caller.name, reason=body.reason, result=body.result)
+    return await hub.client.resolve(
+        id, happened=body.happened, by=caller.name, reason=body.reason, result=body.result, ref=body.ref
+    )
 
 
 @router.post("/operations/{id}/cancel")

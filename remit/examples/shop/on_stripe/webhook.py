@@ -43,6 +43,7 @@ async def stripe_event(request: Request) -> None:
         await request.state.remit.settle(
             effect="refund",
             ref=made.id,
+            # With tenants, add tenant= here: for Stripe Connect, from event.account.
             happened=isinstance(said, Happened),
             at=datetime.fromtimestamp(event.created, UTC),
             event_id=event.id,
