@@ -35,8 +35,11 @@ def jsonable(value: object) -> Json:
     return Conversion(value).data
 
 
+_sorted_json = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
 def digest(*parts: Json) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_sorted_json(parts).encode()).hexdigest()
 
 
 def clip(text: str, limit: int) -> str:

@@ -36,6 +36,8 @@ def is_number(value: object) -> bool:
 
 def numeral(value: int | float | Decimal) -> str:
     """10, 10.0 and Decimal("1E+1") are all "10". Decimal.normalize would round to 28 digits."""
+    if type(value) is int and value.bit_length() < 64:
+        return str(value)
     number = Decimal(repr(float(value))) if isinstance(value, float) else Decimal(value)
     sign, digits, exponent = number.as_tuple()
     if not isinstance(exponent, int) or not number:

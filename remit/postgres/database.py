@@ -31,22 +31,24 @@ _PATIENT_IDLE_FACTOR = 6
 
 
 def _storable(arguments: tuple[object, ...]) -> list[object]:
-    return [well_formed(a).replace("\x00", "\ufffd") if isinstance(a, str) else a for a in arguments]
+    return [
+        well_formed(a).replace("\x00", "\ufffd") if isinstance(a, str) and not a.isprintable() else a for a in arguments
+    ]
 
 
 @functools.lru_cache(maxsize=1_024)
-def _numbered(query: str) -> tuple[str, tuple[str, ...]]:
-    names = tuple(dict.fromkeys(_NAMED.findall(query)))
-    return _NAMED.sub(lambda found: f"${names.index(found[1]) + 1}", query), names
+def _numbered(query: str) -> tuple[str, Mapping[str, int]]:
+    names = {name: number for number, name in enumerate(dict.fromkeys(_NAMED.findall(query)), 1)}
+    return _NAMED.sub(lambda found: f"${names[found[1]]}", query), names
 
 
 def _bound(query: str, arguments: tuple[object, ...], named: Mapping[str, object]) -> tuple[str, tuple[object, ...]]:
     if not named:
         return query, arguments
     numbered, names = _numbered(query)
-    if arguments or named.keys() != set(names):
+    if arguments or named.keys() != names.keys():
         raise TypeError(f"The statement takes {sorted(names)} by name, and was given {sorted(named)}.")
-    return numbered, tuple(named[name] for name in names)
+    return numbered, tuple(map(named.__getitem__, names))
 
 
 class Sql(ABC):

@@ -23,10 +23,6 @@ _END_STALLED = """
       and query like '%remit.%' and query not ilike 'copy%' and query_start < now() - make_interval(secs => $1)"""
 
 
-async def _no_reset(connection: Any) -> None:
-    """Work leaves no session state behind, so asyncpg's reset would be a wasted round trip on every release."""
-
-
 class Loan:
     """One connection, for one statement or one transaction."""
 
@@ -82,23 +78,28 @@ class Loan:
 
 
 class Pool:
+    """Not asyncpg's, which lets a newcomer overtake a waiter, and starts a task to take each connection back."""
+
     def __init__(self, server: Server, size: int) -> None:
         self.server = server
         self._size = min(size, server.options.connection_limit or size)
-        self._connections: Any = None
-        # These serve in order of arrival. asyncpg's own queue lets a newcomer overtake, so a waiter could starve.
+        self._open: set[Connection] = set()
+        self._idle: list[Connection] = []
         self._free = asyncio.Semaphore(self._size)
         self._lock_waits = asyncio.Semaphore(max(self._size // 2, 1))
         self._stuck_until = 0.0
         self._next_search = 0.0
 
     async def close(self) -> None:
-        connections, self._connections = self._connections, None
-        if connections is not None:
-            try:
-                await asyncio.wait_for(connections.close(), self.server.bounds.answer)
-            except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError):
-                connections.terminate()
+        """Work in progress is given a moment to end."""
+        deadline, taken = time.monotonic() + self.server.bounds.answer, 0
+        try:
+            while taken < self._size and await _acquired(self._free, deadline):
+                taken += 1
+        finally:
+            self._discard_all()
+            for _ in range(taken):
+                self._free.release()
 
     @asynccontextmanager
     async def lend(self, statement_seconds: float, deadline: float) -> AsyncIterator[Loan]:
@@ -108,14 +109,11 @@ class Pool:
                 "Check its load, or raise REMIT_POOL_SIZE."
             )
         try:
-            connections = self._connections or await self._open()
-            connection = await connections.acquire()
+            connection = await self._take()
             try:
-                yield Loan(self.server, connection, statement_seconds, lambda: self._discard(connections))
+                yield Loan(self.server, connection, statement_seconds, self._discard_all)
             finally:
-                # The work's outcome stands. asyncpg drops a connection that it cannot take back.
-                with suppress(Exception):
-                    await connections.release(connection, timeout=self.server.bounds.answer)
+                self._idle.append(connection)
         finally:
             self._free.release()
 
@@ -157,20 +155,19 @@ class Pool:
             if time.monotonic() - began >= bounds.statement:
                 raise
 
-    async def _open(self) -> Any:
-        # With no connection to make yet, this does not yield, so two tasks cannot each open a pool.
-        self._connections = await asyncpg.create_pool(
-            min_size=0, max_size=self._size, connect=self._connect, reset=_no_reset, connection_class=Connection
-        )
-        return self._connections
+    async def _take(self) -> Connection:
+        while self._idle:
+            connection = self._idle.pop()
+            if not (connection.is_closed() or connection.is_in_transaction()):
+                return connection
+            connection.terminate()
+            self._open.discard(connection)
+        self._open.add(connection := await self.server.connect())
+        return connection
 
-    async def _connect(self, *_: object, **__: object) -> Connection:
-        return await self.server.connect()
-
-    def _discard(self, connections: Any) -> None:
-        if self._connections is connections:
-            self._connections = None
-        connections.terminate()
+    def _discard_all(self) -> None:
+        while self._open:
+            self._open.pop().terminate()
 
 
 async def _acquired(semaphore: asyncio.Semaphore, deadline: float) -> bool:

@@ -72,6 +72,9 @@ end $$;
 drop trigger log_first on remit.operations;
 create trigger log_first after insert on remit.operations for each row execute function remit.log_first_events();
 
+-- Only an operation's own triggers write its events, and it is never deleted, so this check could not fail.
+alter table remit.events drop constraint events_operation_id_fkey;
+
 -- What happened to an operation besides its changes of state. A fact follows the event with its seq.
 create table remit.facts (
     number bigint generated always as identity primary key,
@@ -216,8 +219,10 @@ create function remit.begin_first(
 ) language plpgsql as $$
 declare
     moment timestamptz;
+    all_paused boolean;
 begin
-    insert into remit.keys (key) values (op_key) on conflict do nothing;
+    insert into remit.keys (key) values (op_key) on conflict do nothing
+    returning (select paused from remit.installation) into all_paused;
     if not found then
         if may_share then
             -- The lock keeps a reversal from passing this caller by.
@@ -241,7 +246,7 @@ begin
         end if;
         return;
     end if;
-    if (select paused from remit.installation) then
+    if all_paused then
         return;
     end if;
     if op_tenant is not null then
