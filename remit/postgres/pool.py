@@ -110,8 +110,13 @@ class Pool:
             )
         try:
             connection = await self._take()
+            loan = Loan(self.server, connection, statement_seconds, self._discard_all)
             try:
-                yield Loan(self.server, connection, statement_seconds, self._discard_all)
+                yield loan
+            except asyncio.CancelledError:
+                # Its statement may still be running, or the server gone. The next borrower must not find that out.
+                await loan.undo("select")
+                raise
             finally:
                 self._idle.append(connection)
         finally:
