@@ -12,7 +12,7 @@ from remit.errors import NotFound
 from remit.ledger.store import escalations, requests
 from remit.protocol.results import Reply, ReplyStatus, Report, StreamEvent, WorkSummary
 from remit.protocol.steps import AgentRun, Ending, Scope, Stop, StopStep, Tally
-from remit.store import live, replies, runs, turns
+from remit.store import live, news, replies, runs, turns
 
 
 def stopped(stop: Stop) -> Finished:
@@ -102,6 +102,8 @@ async def stop(rt: Runtime, step: StopStep) -> Ending:
     if step.stop.status == "escalated":
         await escalate(rt, scope, step.stop, report, seen)
     ending = await reply(rt, scope, end, seen, step.stop.status, text, None)
+    if rt.team.announce_outcomes:
+        await news.release(rt.db, rt.conversation(scope), scope.message_id or "")
     if rt.team.on_output:
         await show_reply(rt, scope, closing.number, ending)
     return ending

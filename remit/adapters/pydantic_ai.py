@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from typing import Any
 
+from pydantic_core import SchemaValidator, core_schema
+
 from remit.adapters.binding import Binding, Identity, not_installed
 from remit.core.capability import ToolSpec
 from remit.core.data import Json
@@ -30,7 +32,10 @@ def tools(
         async def run(ctx: RunContext[Any], /, **arguments: Json) -> str:
             return (await binding.call(spec.name, arguments, ctx, _place(ctx))).text
 
-        return Tool.from_schema(run, spec.name, spec.description, spec.parameters, takes_ctx=True)
+        tool = Tool.from_schema(run, spec.name, spec.description, spec.parameters, takes_ctx=True)
+        # Or arguments that are no JSON object would end the run, and not go back to the model.
+        tool.function_schema.validator = SchemaValidator(core_schema.dict_schema())
+        return tool
 
     return [made(spec) for spec in binding.specs]
 

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from remit.agents.team import Team
@@ -22,7 +22,9 @@ def _blocking(
         loop = parts_of(self).loop
         if threading.current_thread() is self._thread:
             raise InvalidInput("An async effect cannot call its own BlockingLedger, which would wait for ever.")
-        return asyncio.run_coroutine_threadsafe(method(self._ledger, *args, **kwargs), loop).result()
+        self._calls.add(made := asyncio.run_coroutine_threadsafe(method(self._ledger, *args, **kwargs), loop))
+        made.add_done_callback(self._calls.discard)
+        return made.result()
 
     call.__name__, call.__doc__ = method.__name__, method.__doc__
     vars(call)["__wrapped__"] = method
@@ -36,6 +38,7 @@ class BlockingLedger:
         self._ledger = Ledger(team, database_url=database_url, advance=advance)
         self.team = team
         self._thread: threading.Thread | None = None
+        self._calls: set[Future[Any]] = set()
 
     def __enter__(self) -> Self:
         if self._thread:
@@ -63,6 +66,8 @@ class BlockingLedger:
     def __exit__(self, *_: object) -> None:
         thread, self._thread = self._thread, None
         if thread:
+            # Other threads may be waiting to hear of a payment.
+            wait(self._calls.copy())
             self._stop.set_result(None)
             thread.join()
             self._closed.result()

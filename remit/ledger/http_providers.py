@@ -185,6 +185,7 @@ def explanation(body: Json) -> str | None:
 
 _REFUSALS = frozenset({"declined", "denied", "error", "failed", "failure", "refused", "rejected", "unsuccessful"})
 _VERDICT = re.compile(r"(status|state|result|result_?code|outcome|decision)$", re.IGNORECASE)
+_CODE = re.compile(r"(http_?)?status(_?code)?", re.IGNORECASE)
 _ACK = re.compile(r"(?:^|&)ack=(\w+)", re.IGNORECASE)
 _NO_ERROR = ("0", "false", "none", "None", "null", "ok", "OK")
 
@@ -192,8 +193,10 @@ _NO_ERROR = ("0", "false", "none", "None", "null", "ok", "OK")
 def refusal_in(body: Json) -> str | None:
     """The word that makes an unknown provider's 2xx look like a refusal, if there is one."""
     if isinstance(body, str):
-        word = re.split(r"[\s:.,]", ack[1] if (ack := _ACK.search(body)) else body.strip(), maxsplit=1)[0]
-        return word if word.lower() in _REFUSALS else None
+        clause = ack[1] if (ack := _ACK.search(body)) else re.split(r"[:.,\n]", body.strip(), maxsplit=1)[0]
+        return next(filter(_is_refusal, (*clause.split()[:1], clause)), None)
+    if isinstance(body, list) and (flags := [_flag_in(each) for each in body if isinstance(each, dict)]) and any(flags):
+        return next(filter(None, flags))
     if isinstance(body, dict):
         # What "succeeded" has inside it is its past, such as a card that was declined before this one.
         if body.get("status") == "succeeded":
@@ -224,6 +227,8 @@ def _flag_in(body: JsonObject, depth: int = 2) -> str | None:
             return f"{name}: false"
         if name.lower() in ("error", "errors", "usererrors") and value and value not in _NO_ERROR:
             return name
+        if _CODE.fullmatch(name) and type(value) is int and 400 <= value < 600:
+            return f"{name}: {value}"
         if depth and name != "metadata" and isinstance(value, dict) and (found := _flag_in(value, depth - 1)):
             return found
     return None

@@ -55,6 +55,13 @@ def body_of(result: CallToolResult) -> Json:
     return value
 
 
+def parts_of(result: CallToolResult) -> list[Json]:
+    """Each block by itself, and any JSON in it: a server may put words before or after the provider's answer."""
+    texts = [text.strip() for text in map(_block, result.content)]
+    inner = [found[0] for text in texts if (found := re.search(r"(?s)\{.*\}", text))]
+    return [_loaded(text) for text in (*texts, *inner)]
+
+
 def _repeats(text: str, data: Json) -> bool:
     return bool(text == data or _loaded(text) == data)
 

@@ -11,14 +11,15 @@ from remit.core.logs import describe
 from remit.ledger.answers import Failed, Happened, Pending, Refused, StillUnknown
 from remit.ledger.http_providers import PROVIDERS, refusal_in
 from remit.mcp.options import McpEffect
-from remit.mcp.results import all_of, body_of, error_of, text_of
+from remit.mcp.results import all_of, body_of, error_of, parts_of, text_of
 
 Verdict = Happened | Pending | Failed
 
 
 async def verdict_on(result: CallToolResult, tool: str, options: McpEffect, shown: Callable[[str], str]) -> Json:
     """What an `@effect` would return, or raises `Refused`."""
-    failure, what = result.is_error or refusal_in(body_of(result)), "gave an answer that is not a known success"
+    failure = result.is_error or any(map(refusal_in, (body_of(result), *parts_of(result))))
+    what = "gave an answer that is not a known success"
     if options.interpret and not result.is_error:
         try:
             answer = await usercode.finish(options.interpret(body_of(result)))

@@ -121,6 +121,10 @@ def id_in_use(message_id: str) -> Conflict:
     return Conflict(f'The message_id "{message_id}" is that of another kind of message here. Use another.')
 
 
+def other_text(message_id: str) -> Conflict:
+    return Conflict(f'The message_id "{message_id}" has been used for other text. Use a new one.')
+
+
 def missing(key: str) -> NotFound:
     return NotFound(f'There is no conversation "{key}". Check the team, the tenant and the id.')
 

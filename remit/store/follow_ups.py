@@ -16,6 +16,8 @@ async def add(tx: Transaction, message: FollowUp) -> None:
     await conversations.begin(tx, message, message.principal)
     known = await tx.one(
         """select (select role from remit.messages where conversation = $key and id = $id) as role,
+                  coalesce((select content->>'text' from remit.messages where conversation = $key and id = $id),
+                           min(content->>'text') filter (where id = $id)) as text,
                   coalesce(bool_or(id = $id), false) as is_set, count(*) filter (where not cancelled) as pending
            from remit.follow_ups where conversation = $key""",
         key=message.key,
@@ -23,6 +25,8 @@ async def add(tx: Transaction, message: FollowUp) -> None:
     )
     if known["role"] not in (None, message.role):
         raise conversations.id_in_use(message.message_id)
+    if known["text"] not in (None, message.text):
+        raise conversations.other_text(message.message_id)
     if known["role"] or known["is_set"]:
         return
     if known["pending"] >= PENDING:
@@ -41,7 +45,7 @@ async def cancel(sql: Sql, key: str, message_id: str | None) -> None:
     """That one, or all."""
     found = await sql.one(
         """with dropped as (
-               update remit.follow_ups set cancelled = true, content = null, due_at = null
+               update remit.follow_ups set cancelled = true, due_at = null
                where conversation = $key and ($id::text is null or id = $id) returning id)
            select exists (select from dropped) as dropped, exists (
                select from remit.messages where conversation = $key and id = $id and role = 'application') as fired""",
@@ -57,7 +61,9 @@ async def cancel(sql: Sql, key: str, message_id: str | None) -> None:
 async def next_due(sql: Sql, key: str) -> Row | None:
     return await sql.row(
         """select id, 'application' as role, content from remit.follow_ups
-           where conversation = $key and not cancelled and fires_at <= clock_timestamp() order by fires_at limit 1""",
+           where conversation = $key and not cancelled and fires_at <= clock_timestamp()
+             and (select held_at is null from remit.conversations where id = $key)
+           order by fires_at limit 1""",
         key=key,
     )
 

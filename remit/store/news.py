@@ -26,7 +26,8 @@ async def offer(sql: Sql, team: str, *, outcomes: bool) -> list[Address]:
         f"""with follow_ups as (
                 update remit.follow_ups set due_at = clock_timestamp() + $lease where (conversation, id) in (
                     select conversation, f.id from remit.follow_ups f join remit.conversations c on c.id = conversation
-                    where due_at <= now() and team = $team order by due_at limit $batch for update of f skip locked)
+                    where due_at <= now() and team = $team and held_at is null
+                    order by due_at limit $batch for update of f skip locked)
                 returning conversation
             ), unclosed as (
                 update remit.messages set due_at = clock_timestamp() + $lease where (conversation, id) in (
@@ -84,6 +85,17 @@ async def next_outcome(tx: Transaction, address: Address) -> Row | None:
         content={"text": ""},
         taken=taken,
         lease=LEASE,
+    )
+
+
+async def release(sql: Sql, key: str, message_id: str) -> None:
+    """The outcomes that came with a message which got no answer are announced by themselves after all."""
+    await sql.execute(
+        """update remit.outbox set message_id = null, due_at = clock_timestamp()
+           where conversation = $key and message_id = $id
+             and exists (select from remit.messages where conversation = $key and id = $id and role <> 'ledger')""",
+        key=key,
+        id=message_id,
     )
 
 

@@ -10,6 +10,13 @@ from remit.protocol.results import Confirmation, EffectSummary, Report
 from remit.protocol.steps import Handover, Scope
 
 _AT_OR_BELOW = "(run_id = $1 or run_id > $1 || '/' and run_id < $1 || '0')"
+_NEWS = """select min(data->>'effect'), min(data->>'key'), case min(m.role) when 'ledger' then 'new' else 'news' end,
+               data->>'operation_id', min(n.created_at)
+           from remit.outbox n join remit.messages m on (m.conversation, m.id) = (n.conversation, n.message_id)
+           where r.kind = 'orchestrator' and (n.conversation, n.message_id) = (r.conversation, r.message_id)
+             and data->>'operation_id' is not null
+           group by 4"""
+"""The late outcomes shown with the run's message. Any may have a question, and they are an announcement's effects."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +66,9 @@ async def observe(sql: Sql, run_id: str) -> Observed:
                     'estimated', coalesce(bool_or(estimated), false))
                 from remit.model_calls where {_AT_OR_BELOW}) as usage,
                array(select json_build_array(c.name, c.key, c.verdict, c.operation_id, o.status, o.question)
-                     from (select * from remit.calls where {_AT_OR_BELOW} and verdict <> 'refused'
-                           order by started_at limit 200) c
+                     from (select name, key, verdict, operation_id, started_at from remit.calls
+                           where {_AT_OR_BELOW} and verdict <> 'refused'
+                           union all {_NEWS} order by started_at limit 200) c
                      left join lateral (
                          select remit.status(op) as status, case when confirming then json_build_object(
                              'operation_id', id, 'text', confirmation, 'payload_hash', payload_hash) end as question
@@ -81,6 +89,7 @@ async def observe(sql: Sql, run_id: str) -> Observed:
             operation_id=operation_id,
         )
         for name, key, verdict, operation_id, status, _ in row["effects"]
+        if verdict != "news"
     ]
     reports = [Report.model_validate(report) for report in row["reports"]]
     asked = {id: question for _, _, verdict, id, _, question in row["effects"] if question and verdict != "conflict"}

@@ -65,11 +65,13 @@ async def _interrupt(tx: Transaction, key: str, message_id: str) -> None:
 @transaction("say")
 async def say(tx: Transaction, words: PersonStep) -> None:
     conversation = await conversations.lock(tx, words.key)
-    query = "select role from remit.messages where conversation = $key and id = $id"
-    if role := await tx.value(query, key=words.key, id=words.message_id):
-        if role == "person":
-            return
-        raise conversations.id_in_use(words.message_id)
+    query = "select role, content from remit.messages where conversation = $key and id = $id"
+    if known := await tx.row(query, key=words.key, id=words.message_id):
+        if known["role"] != "person":
+            raise conversations.id_in_use(words.message_id)
+        if known["content"] not in (None, {"text": words.text}):
+            raise conversations.other_text(words.message_id)
+        return
     if conversation["held_at"] is None:
         raise Conflict(f'The agent is answering "{words.key}". Take it over before you speak in it.')
     if conversation["held_by"] is None:

@@ -89,6 +89,9 @@ async def test_one_refund_after_a_repeated_call_a_resumed_call_and_a_late_approv
         taken, seen = await run(refund("A", config="fast"), ("check_ledger", {}), customer="C-2")
         assert taken["status"] == "conflict" and "re_1" not in json.dumps(taken) and seen == {"operations": []}
 
+        if framework is frameworks.PydanticAi:
+            assert len(await run(("refund", "[1]"))) == 1, "arguments that are no object go back to the model"
+
         (waiting,) = await run(refund("large", 90_000))
         assert waiting["status"] == "awaiting_approval" and gateway.orders == ["A"]
         (op,) = await ledger.operations(key="refund:large")

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -9,6 +10,7 @@ from remit import Approval, BlockingLedger, Delivery, Ledger, Team, TryLater, ef
 from remit.errors import InvalidInput, NotFound, Unavailable
 from remit.ledger.store import queries
 from remit.postgres.database import Database
+from remit.testing import eventually
 from tests.ledger.provider import Provider, approve, reaches
 
 A = {"order_id": "A", "cents": 5}
@@ -68,3 +70,22 @@ async def test_a_blocking_ledger_serves_many_threads_inside_its_lifespan(stack):
     made = await asyncio.to_thread(main)
 
     assert [each.status for each in made] == ["succeeded"] * 8 and story == [1, "closed"]
+
+
+async def test_closing_a_blocking_ledger_lets_other_threads_hear_of_their_payments(stack):
+    sending = threading.Event()
+
+    @effect(key="pay:{n}")
+    async def pay(n: int):
+        """Pay."""
+        sending.set()
+        await eventually(lambda: ledger._thread is None)
+
+    def main():
+        with ThreadPoolExecutor() as threads, ledger:
+            asking = threads.submit(ledger.request, "pay", {"n": 1})
+            sending.wait()
+        return asking.result().status
+
+    ledger = BlockingLedger(Team(name="shop", effects=[pay]), database_url=stack.database_url)
+    assert await asyncio.to_thread(main) == "succeeded"

@@ -98,3 +98,24 @@ async def test_a_decision_cannot_go_round_its_tickets_question(open_ledger):
 def test_a_question_that_names_no_argument_of_its_effect_is_refused():
     with pytest.raises(InvalidInput, match='names "amount"'):
         Provider().refund(confirm=Confirm("Refund {amount}?"))
+
+
+async def test_a_yes_never_waits_behind_an_older_question_about_the_same_thing(open_ledger, ops):
+    provider = Provider()
+    refund = provider.refund(confirm=ASK, on_change="supersede")
+
+    @decision(key="return:{order_id}")
+    def accept(order_id: str):
+        """Accept a return."""
+        return [refund.ticket(order_id, 900)]
+
+    ledger = await open_ledger(refund, accept)
+    first, second = [await ledger.request("refund", A | {"cents": cents}, principal="C-1") for cents in (900, 500)]
+    await ledger.request("refund", {"order_id": "B", "cents": 900}, principal="C-1")
+    whole = await ledger.request("accept", {"order_id": "B"}, principal="C-1")
+
+    for asked in (second, whole):
+        await ledger.confirm(asked.operation_id, **answer(asked))
+        await reaches(ops, asked.operation_id, "succeeded")
+    assert (await ledger.audit(first.operation_id)).operation.status == "rejected"
+    assert provider.applied == [("A", 500), ("B", 900)]

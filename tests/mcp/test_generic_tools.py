@@ -4,11 +4,13 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from mcp import types
 
-from remit import Agent, Approval, Cap, Confirm, Context, Happened, Ledger, Refused, Team
+from remit import Agent, Approval, Cap, Confirm, Context, Happened, Ledger, Refused, StillUnknown, Team
 from remit.errors import InvalidInput, NotAllowed
 from remit.mcp import McpEffect, McpRead, McpServer, sessions
 from remit.mcp.translating import SchemaSignature
+from remit.mcp.verdicts import verdict_on
 from remit.testing import call, say
 from tests.mcp.provider import running
 
@@ -168,3 +170,21 @@ def test_paths_reach_through_references_and_optional_objects():
     for slip in ("amount.valeu", "id.value", "amonut.value"):
         with pytest.raises(InvalidInput, match=f'no argument "{slip}"'):
             SchemaSignature("It", schema, needed=[slip])
+
+
+@pytest.mark.parametrize(
+    ("blocks", "is_doubt"),
+    [
+        (['{"error": "card closed"}', "See the manual."], True),
+        (["Response from the API:", '{"status": "FAILED"}'], True),
+        (['Response:\n{"error": "card closed"}'], True),
+        (['\n[{"error": "card closed"}]'], True),
+        (["Refund failed: card closed"], True),
+        (['{"statusCode": 402, "message": "card closed"}'], True),
+        (["Refund created:", '{"id": "re_1", "error": null, "statusCode": 200}'], False),
+        (["Refunded the order whose delivery failed."], False),
+    ],
+)
+async def test_a_failure_in_any_block_of_an_ordinary_result_is_doubt(blocks, is_doubt):
+    result = types.CallToolResult(content=[types.TextContent(text=text) for text in blocks])
+    assert isinstance(await verdict_on(result, "refund", McpEffect(key="k"), str), StillUnknown) == is_doubt

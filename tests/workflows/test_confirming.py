@@ -1,7 +1,8 @@
 from temporalio.client import WorkflowFailureError
 
-from remit import Confirm, effect
+from remit import Approval, Confirm, effect
 from remit.testing import call, eventually, report, say
+from tests.ledger.provider import edit
 from tests.teams import agent, team
 from tests.workflows.desk import plain
 
@@ -49,3 +50,18 @@ async def test_only_confirm_counts_as_a_yes_and_a_plain_temporal_client_can_give
             assert (await confirm(yes))["status"] in ("in_progress", "succeeded")
         await eventually(lambda: stack.client.operations(state="succeeded", tenant="north"))
     assert paid == [900]
+
+
+async def test_an_edit_puts_its_new_question_in_the_next_reply(stack):
+    @effect(key="refund:{order}", confirm=Confirm("Refund {cents}?"), approval=Approval())
+    async def refund(order: str, cents: int): ...
+
+    script = {"triage": [call("refund", order="A", cents=900), say("Please confirm."), say("It has changed.")]}
+    async with stack.serve(team(tools=[refund]), script=script) as client:
+        (asked,) = (await client.send("support", "c", "Refund", principal="C-1")).confirmations
+        await client.confirm(asked.operation_id, payload_hash=asked.payload_hash, principal="C-1", agreed=True)
+        await edit(client, asked.operation_id, {"cents": 100})
+        reply = await client.send("support", "c", "Any news?", principal="C-1")
+
+    assert ([each.text for each in reply.confirmations], reply.effects) == (["Refund 100?"], [])
+    assert "awaiting_confirmation" in stack.model.requests[-1].user + str(stack.model.requests[-1].messages[-2])

@@ -1,12 +1,14 @@
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
 
 from remit import Approval, Context, Delivery, effect, tool
 from remit.errors import Conflict, InvalidInput, NotAllowed, NotFound
-from remit.testing import call, say
-from tests.ledger.provider import approve
+from remit.store import follow_ups
+from remit.testing import call, fail, say
+from tests.ledger.provider import approve, reaches
 from tests.teams import restless, team
 from tests.workflows.desk import Gate, echo, heard, make_due, plain, published, until_closed, until_published
 
@@ -118,3 +120,45 @@ async def test_each_late_final_outcome_is_announced_once_though_the_workflow_has
 
     assert [each["source"] for each in await published(stack)] == ["outcome"] * 3
     assert heard(stack.model.requests[-1]).count("[From the ledger") == 3
+
+
+async def test_an_announcement_has_its_outcome_in_its_effects_though_the_model_fails(stack):
+    seen = []
+
+    @effect(key="refund:{order}", approval=Approval())
+    async def refund(order: str): ...
+
+    def script(request):
+        if request.user == "Refund":
+            return say("It waits.") if request.turn else call("refund", order="A")
+        return fail(400)
+
+    desk = team(tools=[refund], announce_outcomes=True, on_output=lambda ctx, text, effects: seen.append(effects))
+    async with stack.serve(replace(desk, announce_outcomes=False), script=script) as client:
+        (asked,) = (await client.send("support", "c", "Refund")).effects
+        await approve(client, asked.operation_id)
+        await reaches(client, asked.operation_id, "succeeded")
+        # Put off, so that the customer's message is the first to take it.
+        await client._db.execute("update remit.outbox set due_at = now() + interval '1 day'")
+    async with stack.serve(desk):
+        assert (await client.send("support", "c", "Well?")).status == "failed"
+        (told,) = await until_published(stack, 1)
+
+    assert (told["status"], [each["status"] for each in told["effects"]]) == ("failed", ["succeeded"])
+    assert [each.status for each in seen[-1]] == ["succeeded"] and "refund:A: succeeded" in told["text"]
+
+
+async def test_a_follow_up_waits_for_the_hand_back_and_its_id_takes_no_other_text(stack):
+    async with stack.serve(team(takeover=True), script=echo) as client:
+        await client.send("support", "c", "Hi")
+        await client.take_over("support", "c", by="ann")
+        await client.notify("support", "c", "Did it arrive?", message_id="f", after=AT_ONCE)
+        await client.say("support", "c", "Ann here.", by="ann", message_id="s")
+        with pytest.raises(Conflict, match="other text"):
+            await client.notify("support", "c", "Something else", message_id="f", after=DAY)
+        with pytest.raises(Conflict, match="other text"):
+            await client.say("support", "c", "Something else", by="ann", message_id="s")
+        assert await follow_ups.next_due(client._db, "support/c") is None
+
+        await client.hand_back("support", "c", by="ann")
+        assert [each["message_id"] for each in await until_published(stack, 2)] == ["s", "f"]

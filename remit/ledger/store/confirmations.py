@@ -32,11 +32,25 @@ async def answer(
         raise Conflict(f"The question about {operation_id} has expired. It must be asked for again.")
     await note(tx, principal, act, op.id, None)
     if agreed:
-        await _agree(tx, op, principal)
+        for each in (op, *await _asked_with(tx, op)):
+            await _agree(tx, each, principal)
     else:
         await withdraw(tx, op, principal, "The customer said no.")
     await operations.nudge(tx, [op.id])
     return (await operations.get(tx, operation_id)).view()
+
+
+async def _asked_with(tx: Transaction, op: Snapshot) -> list[Snapshot]:
+    """A decision's tickets that had been asked for by themselves, and whose very words its question repeats."""
+    tickets = await operations.tickets(tx, op.id) if op.kind == "decision" else []
+    locked = [await operations.lock(tx, each.id) for each in tickets if each.confirming and not each.decision_id]
+    shared = [
+        each
+        for each in locked
+        if each.confirming and each.principal == op.principal and f"\n{each.confirmation}\n" in f"\n{op.confirmation}\n"
+    ]
+    await operations.nudge(tx, [each.id for each in shared])
+    return shared
 
 
 async def _agree(tx: Transaction, op: Snapshot, principal: str) -> None:

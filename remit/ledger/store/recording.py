@@ -80,6 +80,8 @@ async def _record(
             raise Denied(refusal("An operation with that payload already exists."))
         # A decision that shares the old operation was approved with the old payload, so it does not follow.
         await transitions.hand_over(tx, old.id, op.id, decisions_too=False)
+        if op.confirming:
+            await news.announce(tx, op)
     request, cancelled = await requests.accept(tx, caller, verdict, op)
     if cancelled:
         raise Denied(refusal("The work was cancelled before this was recorded.", op.key))
@@ -107,6 +109,15 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
         # Booked, cancelled, booked again: the first cancellation must not make the second a duplicate.
         await tx.execute("update remit.operations set released = true where id = $id", id=newest.id)
         newest = await _newest(tx, proposal.key)
+    if (
+        newest
+        and newest.confirming
+        and not (newest.decision_id or origin.edited)
+        and (admission.admit(proposal, newest, same=catalog.same(proposal, newest)) == "queue")
+    ):
+        # The customer has changed their mind, and would never answer the question that this would wait behind.
+        await transitions.withdraw(tx, newest, "policy", "The customer asked for something else before answering.")
+        newest = await _newest(tx, proposal.key)
 
     old = origin.edited
     if newest and old and old.key == proposal.key and newest.line > old.line:
@@ -132,7 +143,7 @@ async def enter(tx: Transaction, catalog: Catalog, proposal: Proposal, origin: O
         why = admission.CLEARED if proposal.cleared else None
         due_in = None if origin.decision else operations.GRACE
         op = await transitions.move(tx, op.id, "approved", by="policy", reason=why, due_in=due_in)
-    elif not origin.decision:
+    elif not (origin.decision or (origin.edit and op.confirming)):
         await news.tell(tx, op, ())
     return "new", op
 

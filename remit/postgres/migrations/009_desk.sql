@@ -38,7 +38,7 @@ create table remit.follow_ups (
     due_at timestamptz,                           -- when to wake its conversation next
     cancelled boolean not null default false,
     primary key (conversation, id),
-    check (cancelled = (content is null) and cancelled = (due_at is null))
+    check ((cancelled or content is not null) and cancelled = (due_at is null))
 );
 create index on remit.follow_ups (due_at) where due_at is not null;
 
