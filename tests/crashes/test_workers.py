@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections import Counter
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -36,8 +36,9 @@ async def worker(env, gateway):
 
     following = asyncio.create_task(follow())
     try:
-        await eventually(lambda: following.done() or any("worker_started" in line for line in log), seconds=120)
-        assert not following.done(), log
+        with suppress(AssertionError):
+            await eventually(lambda: following.done() or "worker_started" in "".join(log), seconds=120)
+        assert "worker_started" in "".join(log), "".join(log)
         yield process
     finally:
         if process.returncode is None:
