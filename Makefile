@@ -21,8 +21,12 @@ help:
 demo: .venv/.runtime
 	@$(BIN)/remit demo
 
+# Each of these files starts dozens of processes at once. Beside other tests, they starve them and are starved.
+CROWDS := tests/drill/test_drill.py tests/crashes/test_workers.py
+
 test: .venv/.dev
-	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest $(CROWDS)
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(addprefix --ignore=,$(CROWDS))
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -49,7 +53,7 @@ bench-ledger: .venv/.dev
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo "Installing Remit and its development tools into .venv" >&2
-	@$(INSTALL) -e '.[dev]' >&2
+	@$(INSTALL) --no-compile -e '.[dev]' >&2
 	@touch .venv/.runtime $@
 
 # pip is the last thing that venv writes, so an environment left half made is made again.

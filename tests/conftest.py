@@ -25,7 +25,7 @@ def _remit_schedules():
 
 # Started first, so that the run does not end with one worker waiting in a long file and the others idle.
 LONGEST = (
-    *("drill/test_drill.py", "crashes/test_workers.py", "compatibility/test_live_upgrade.py"),
+    "compatibility/test_live_upgrade.py",
     *("workflows/test_long_lives.py", "ledger/test_simulation.py", "ledger/test_delivery.py"),
     *("server/test_console.py", "server/test_openapi.py", "local/test_services.py", "test_docs.py"),
     *("evals/test_evaluating.py", "workflows/test_messages.py", "workflows/test_delegation.py"),

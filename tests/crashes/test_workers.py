@@ -19,6 +19,9 @@ from remit.local import Services
 from remit.testing import ScriptedModel, eventually, open_stack
 from tests.crashes.team import script
 
+# One fixture plays every scene, which takes minutes on a busy machine.
+pytestmark = pytest.mark.timeout(900)
+
 
 @asynccontextmanager
 async def worker(env, gateway):
