@@ -45,6 +45,7 @@ _TCP_OPTIONS = {
 
 # Statements, and not startup parameters, which a pooler refuses. A setting that this server lacks is skipped.
 # synchronous_commit is set even when it is right, so that a reload of the server's file cannot switch it off.
+# jit is off because a wrong guess at a small table makes Postgres compile a lookup anew, for 300 ms, at every call.
 _SETTINGS = """
     set {scope} statement_timeout = {statement};
     select pg_catalog.set_config(name, value, {local}) from (values
@@ -55,6 +56,7 @@ _SETTINGS = """
         ('default_transaction_isolation', 'read committed'),
         ('synchronous_commit', coalesce(nullif(pg_catalog.current_setting('synchronous_commit'), 'off'), 'on')),
         ('search_path', pg_catalog.rtrim('pg_catalog, ' || {path}, ', ')),
+        ('jit', 'off'),
         ('timezone', 'UTC'),
         ('datestyle', 'ISO, MDY'),
         ('intervalstyle', 'postgres'),

@@ -75,6 +75,7 @@ _OVERRULED = {
     "datestyle": "iso(, ?mdy)?",
     "idle_session_timeout": "0",
     "transaction_timeout": "0",
+    "jit": "off|false|no|0",
 }
 # Each may only say what is so anyway: the values that do, and why no other can be honoured.
 _FIXED = {

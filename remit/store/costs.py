@@ -162,10 +162,8 @@ async def aggregates(
     db: Database, teams: list[str] | None, since: datetime | None, until: datetime | None, tenant: str | None
 ) -> Aggregates:
     async with db.patient().transaction(snapshot=True) as tx:
-        # The best plan depends on the range, and compiling these queries takes longer than running them.
-        await tx.execute(
-            "set local plan_cache_mode = force_custom_plan; set local jit = off; set local work_mem = '64MB'"
-        )
+        # The best plan depends on the range.
+        await tx.execute("set local plan_cache_mode = force_custom_plan; set local work_mem = '64MB'")
         queries = (_SPEND, _CONVERSATIONS, _OPENINGS, _CONTEXTS, _WORK, _GATES)
         return Aggregates(*[await tx.rows(query, teams, since, until, tenant) for query in queries])
 

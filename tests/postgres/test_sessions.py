@@ -47,6 +47,7 @@ async def each_way(url, query):
         ("session_replication_role = replica", "show session_replication_role", "origin"),
         ("statement_timeout = 200", "select true from pg_sleep(0.25)", True),
         ("idle_session_timeout = '1min'", "show idle_session_timeout", "0"),
+        ("jit = on", "show jit", "off"),
         ("search_path = ''", "select lower('A')", "a"),
     ],
 )
