@@ -82,7 +82,7 @@ async def open_stage(server_url: str) -> AsyncIterator[Stage]:
     async with Database(server_url, pool_size=1) as server:
         await server.administer(f"create database {name}")
         try:
-            for setting in ("search_path = sim", "plan_cache_mode = force_generic_plan", "jit = off"):
+            for setting in ("search_path = sim", "plan_cache_mode = force_generic_plan"):
                 await server.administer(f"alter database {name} set {setting}")
             async with Database(url, pool_size=1) as db, Database(url, pool_size=1) as owner:
                 await owner.execute(_CLOCK)

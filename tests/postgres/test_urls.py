@@ -115,6 +115,7 @@ async def test_a_parameter_reaches_the_session(url, query, setting, value):
         ("synchronous_commit=off", "synchronous_commit", "on"),
         ("options=-cdefault_transaction_isolation%3Dserializable", "default_transaction_isolation", "read committed"),
         ("timezone=Europe/Berlin", "timezone", "UTC"),
+        ("jit=on", "jit", "off"),
     ],
 )
 async def test_a_setting_that_the_ledger_cannot_have_is_overruled_with_a_warning(

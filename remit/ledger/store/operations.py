@@ -37,7 +37,7 @@ _SNAPSHOT = """
             where x.undoes_key = o.key and x.id <> o.id and (x.contradicted or not x.settled)
               and (x.contradicted or remit.in_doubt(x.id))
         ) as behind
-    from remit.operations o join remit.keys k using (key) cross join (select * from remit.installation limit 1) i
+    from remit.operations o join remit.keys k using (key) cross join remit.installation i
     cross join lateral (
         select min(started_at) as first_sent, max(deadline) as last_deadline
         from remit.attempts where operation_id = o.id) tried
