@@ -47,9 +47,13 @@ async def test_no_and_silence_both_free_the_key(open_ledger, ops):
     declined, ignored = [await ledger.request(name, A, principal="C-1") for name in ("refund", "brief")]
 
     assert (await ledger.confirm(declined.operation_id, **answer(declined, False))).status == "rejected"
-    await ledger.request("brief", A, principal="C-1")
-    await reaches(ops, ignored.operation_id, "rejected")
+    repeated = await ledger.request("brief", A, principal="C-1")
+    for each in (ignored, repeated):
+        await reaches(ops, each.operation_id, "rejected")
 
+    # The same keys, with questions that cannot expire before their outcomes are read.
+    unhurried = Provider().refund(name="brief", key="brief:{order_id}", confirm=ASK)
+    ledger = await open_ledger(Provider().refund(confirm=ASK), unhurried)
     for name in ("refund", "brief"):
         again = await ledger.request(name, A, principal="C-1")
         assert (again.status, again.duplicate) == ("awaiting_confirmation", False)
